@@ -4,6 +4,7 @@ import { build } from 'esbuild';
 import { chmodSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { basename, join, relative, resolve } from 'node:path';
 import { writeNotices } from './notices.mjs';
+import { standIns, UNUSED } from './stand-ins.mjs';
 
 const { version, dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
 const bundleName = (source) => relative('src', source).replace(/\.ts$/, '').replaceAll(/[\\/]/g, '.');
@@ -32,22 +33,17 @@ const bundlePerLazyImport = {
   },
 };
 
-// loopctl only writes synchronously, and no signal handler runs during that. Yet write-file-atomic sets a dozen and
-// removes them at every write, and loads two modules only to name its temporary file: together a tenth of a cold tick.
 const STAND_INS = {
-  'signal-exit': 'exports.onExit = () => () => {};',
-  worker_threads: 'exports.threadId = 0;',
-  'node:crypto':
-    'const hash = { update: () => hash, digest: () => hash, readUInt32BE: () => (Math.random() * 2 ** 32) >>> 0 }; exports.createHash = () => hash;',
-};
-const leanAtomicWrites = {
-  name: 'lean-atomic-writes',
-  setup(builder) {
-    builder.onResolve({ filter: /^(?:signal-exit|worker_threads|node:crypto)$/ }, ({ path, importer }) =>
-      importer.includes('write-file-atomic') ? { path, namespace: 'stand-in' } : undefined,
-    );
-    builder.onLoad({ filter: /./, namespace: 'stand-in' }, ({ path }) => ({ contents: STAND_INS[path] }));
+  // loopctl only writes synchronously, and no signal handler runs during that. Yet this sets a dozen and removes them
+  // at every write, and loads two modules only to name its temporary file: together a tenth of a cold tick.
+  'write-file-atomic': {
+    'signal-exit': 'exports.onExit = () => () => {};',
+    worker_threads: 'exports.threadId = 0;',
+    'node:crypto':
+      'const hash = { update: () => hash, digest: () => hash, readUInt32BE: () => (Math.random() * 2 ** 32) >>> 0 }; exports.createHash = () => hash;',
   },
+  // Only its parser is used. Its scheduler loads these, which take 1 MB and several milliseconds.
+  'node-cron': { 'node:crypto': UNUSED, child_process: UNUSED },
 };
 
 rmSync('dist', { recursive: true, force: true });
@@ -71,7 +67,7 @@ while (waiting.size > 0) {
     legalComments: 'none',
     external: Object.keys(dependencies),
     define: { LOOPCTL_VERSION: JSON.stringify(version) },
-    plugins: [bundlePerLazyImport, leanAtomicWrites],
+    plugins: [bundlePerLazyImport, standIns(STAND_INS)],
     metafile: true,
     logLevel: 'warning',
   });

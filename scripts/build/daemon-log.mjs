@@ -1,21 +1,13 @@
-// Builds dist/daemon.log.cjs with its libraries inside. pino-roll requires the whole of date-fns for five functions,
-// which would cost the daemon 300 files at its start and 12 MB for as long as it runs.
+// Builds dist/daemon.log.cjs with its libraries inside, less what the daemon's log never uses and would carry for as
+// long as it runs: date-fns, with which pino-roll rotates by date (12 MB), and pino's worker threads.
 import { build } from 'esbuild';
-import { readFileSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { standIns, UNUSED } from '../stand-ins.mjs';
 
-const onlyWhatIsUsed = {
-  name: 'only-what-is-used',
-  setup(builder) {
-    builder.onResolve({ filter: /^date-fns$/, namespace: 'file' }, ({ importer }) => ({
-      path: 'date-fns',
-      namespace: 'used',
-      pluginData: importer,
-    }));
-    builder.onLoad({ filter: /./, namespace: 'used' }, ({ pluginData: importer }) => {
-      const names = /const (\{[\w\s,]+\}) = require\('date-fns'\)/.exec(readFileSync(importer, 'utf8'))?.[1];
-      return { contents: `export ${names ?? '*'} from 'date-fns';`, resolveDir: dirname(importer) };
-    });
+const LEFT_OUT = {
+  'pino-roll': { 'date-fns': UNUSED },
+  pino: {
+    ...{ './lib/transport': UNUSED, './transport': UNUSED, './lib/multistream': UNUSED, '@pinojs/redact': UNUSED },
+    worker_threads: 'exports.isMainThread = true;',
   },
 };
 
@@ -24,7 +16,7 @@ export default async function () {
     entryPoints: ['src/daemon/log.ts'],
     outfile: 'dist/daemon.log.cjs',
     ...{ bundle: true, platform: 'node', target: 'node20.19', format: 'cjs', minify: true, lineLimit: 200 },
-    ...{ legalComments: 'none', plugins: [onlyWhatIsUsed], metafile: true, logLevel: 'warning' },
+    ...{ legalComments: 'none', plugins: [standIns(LEFT_OUT)], metafile: true, logLevel: 'warning' },
   });
   return Object.keys(metafile.inputs);
 }

@@ -10,7 +10,6 @@ import { SUMMARIES } from './table.js';
 export function parsePlainCall([name, ...words]: readonly string[]): Parsed | null {
   if (name === undefined || !SUMMARIES.has(name)) return null;
   const spec = loadCommand(name);
-  if (spec.subcommands) return null;
 
   const options = [...(spec.options ?? []), ...COMMON_OPTIONS].filter(
     ({ flag, choices }) => !choices && /^--(?!no-)[a-z-]+(?: <\w+>)?$/.test(flag),
@@ -28,6 +27,7 @@ export function parsePlainCall([name, ...words]: readonly string[]): Parsed | nu
     flags[word.slice(2).replace(/-(.)/g, (_, letter: string) => letter.toUpperCase())] = value;
   }
 
+  if (spec.subcommands && (args.length > 0 || !spec.run)) return null;
   const syntaxes = (spec.args ?? []).map(([syntax]) => syntax);
   const fewest = syntaxes.filter((syntax) => syntax.startsWith('<')).length;
   const most = syntaxes.at(-1)?.includes('...') ? Infinity : syntaxes.length;

@@ -1,8 +1,7 @@
 // The daemon's life: one beat after another, each of which looks at the world and starts what is due.
-import { mkdirSync, rmSync } from 'node:fs';
-import { watch } from 'chokidar';
+import { mkdirSync, rmSync, watch } from 'node:fs';
 import { capacityOf, type Capacity } from '../core/agenda.js';
-import { attempt, messageOf } from '../core/reading.js';
+import { attempt } from '../core/reading.js';
 import { plural } from '../core/text.js';
 import { formatDuration, iso, SECOND, type Instant } from '../core/time.js';
 import { statIfPresent } from '../disk/read.js';
@@ -11,10 +10,12 @@ import { createGuardian } from '../process/guardian.js';
 import type { Host } from '../project/host.js';
 import { registryDir } from '../project/registry.js';
 import { Dispatcher, type Post } from './dispatcher.js';
+import type { Engine } from './engine.js';
 import { Errands } from './errands.js';
 import { daemonFiles, type DaemonFiles } from './files.js';
-import { Installation, pinBundles } from './installation.js';
+import { Installation } from './installation.js';
 import type { Log } from './log.js';
+import { pinBundles } from './pinned-code.js';
 import { writeRecord, type DaemonRecord, type Phase } from './record.js';
 import { Roster } from './roster.js';
 import type { DaemonSettings } from './settings.js';
@@ -25,6 +26,7 @@ declare const LOOPCTL_VERSION: string;
 export interface DaemonOptions extends DaemonSettings {
   readonly log: Log;
   readonly notifier: Notifier;
+  readonly engine: Engine;
   /** Whether a new daemon will take over if this one ends for an upgrade. */
   readonly isReplaceable: boolean;
   readonly onReady: (record: DaemonRecord) => void;
@@ -94,9 +96,7 @@ export class Daemon {
     this.lockInode = statIfPresent(daemonLockFile(host))?.ino;
     pinBundles(host);
     mkdirSync(registryDir(host), { recursive: true, mode: 0o700 });
-    const watcher = watch(registryDir(host), { depth: 0, ignoreInitial: true, atomic: false })
-      .on('all', (event) => this.hint(event !== 'change'))
-      .on('error', (error) => options.log('warn', `changes will be noticed by polling alone: ${messageOf(error)}`));
+    const stopWatching = this.watchRegistry();
     try {
       this.roster.look(Date.now());
       const record = this.describe();
@@ -108,8 +108,17 @@ export class Daemon {
       options.log('info', this.stopping ? 'stopped' : 'making way for the loopctl that has been installed');
       return this.stopping ? 'stopped' : 'upgraded';
     } finally {
-      await watcher.close();
+      stopWatching();
     }
+  }
+
+  /** Events are only a hint, since a burst loses some and some file systems send none. The sweep looks for itself. */
+  private watchRegistry(): () => void {
+    const giveUp = (why: string): void => this.options.log('warn', `changes will be noticed by polling alone: ${why}`);
+    const watcher = attempt(() => watch(registryDir(this.host), (event) => this.hint(event !== 'change')));
+    if (watcher.known) watcher.value.on('error', ({ message }) => giveUp(message));
+    else giveUp(watcher.why);
+    return () => (watcher.known ? watcher.value.close() : undefined);
   }
 
   private get phase(): Phase {
@@ -148,6 +157,7 @@ export class Daemon {
     this.heedRequests();
     this.installation.look();
     this.options.notifier.alive();
+    this.options.engine.look();
     this.roster.look(Date.now());
     this.sweepAt = performance.now() + Math.min(mostMs, Math.max(leastMs, this.roster.projects.size * perProjectMs));
   }

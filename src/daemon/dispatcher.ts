@@ -1,12 +1,12 @@
 // Gives the slots to the loops that are ready, longest waiter first.
-import { cutShort, hasRoom, readyAt, restAfter, restAfterError, type Capacity } from '../core/agenda.js';
+import { cutShort, hasRoom, leadFor, readyAt, restAfter, restAfterError, type Capacity } from '../core/agenda.js';
 import { endOverdue, missEvent, wasMissed, type Vigil } from '../core/lateness.js';
 import { attemptAsync } from '../core/reading.js';
 import { formatDuration, SECOND, type Instant } from '../core/time.js';
 import { isRunInForeground } from '../loop/drivers.js';
 import { record } from '../loop/update.js';
 import type { Guardian } from '../process/guardian.js';
-import { tick, type TickResult } from '../tick/tick.js';
+import { tick, type TickOptions, type TickResult } from '../tick/tick.js';
 import type { Entry } from './entry.js';
 import type { Log } from './log.js';
 import type { Roster } from './roster.js';
@@ -24,38 +24,87 @@ export interface Post {
 /** A burst of starts gives way after this long, so that running ticks' output and timers are attended to. */
 const LONGEST_BURST_MS = SECOND;
 
+interface Waiter {
+  readonly entry: Entry;
+  readonly watched: WatchedProject;
+  readonly at: Instant;
+}
+
+type Haste = Pick<TickOptions, 'cue' | 'hurried'>;
+
+/** A tick goes as far as its first wait before the next goes on, and none is wound up until all have begun. */
+const giveWay = (): Promise<void> => new Promise((resolve) => process.nextTick(resolve));
+
 export class Dispatcher {
   readonly running = { ticks: 0, agents: 0 };
   private readonly interrupts = new Set<AbortController>();
+  /** The ticks that were begun ahead of one moment, and wait for it. */
+  private ahead: { readonly moment: Instant; readonly cues: (() => void)[] } | null = null;
 
   constructor(private readonly post: Post) {}
 
   /** Starts what there is room for, and gives the time at which there may be more to start. */
   async dispatch(capacity: Capacity): Promise<Instant> {
+    await this.cueThoseAhead(capacity);
     const now = Date.now();
-    const line: { entry: Entry; watched: WatchedProject; at: Instant }[] = [];
+    const { line, nextAt, crowd } = this.lineUp(capacity, now);
+    for (const waiter of line) {
+      if (!hasRoom(capacity, this.running, waiter.entry.standing.usesAgent)) continue;
+      if (Date.now() - now > LONGEST_BURST_MS) return now;
+      void this.occupy(waiter, { hurried: line.length > 1 });
+      await giveWay();
+    }
+    if (this.ahead !== null) return Math.min(nextAt, this.ahead.moment);
+    const beginAt = nextAt - leadFor(crowd.length);
+    if (beginAt > now) return beginAt;
+    await this.beginAhead(capacity, crowd, nextAt);
+    return nextAt;
+  }
+
+  /** `line` is those that are ready, oldest first. `crowd` is those for which `nextAt` is a scheduled moment. */
+  private lineUp(capacity: Capacity, now: Instant): { line: Waiter[]; nextAt: Instant; crowd: Waiter[] } {
+    const line: Waiter[] = [];
+    let crowd: Waiter[] = [];
     let nextAt = Infinity;
     this.post.roster.each((entry, watched) => {
       if (entry.ticking || !hasRoom(capacity, this.running, entry.standing.usesAgent)) return;
       const at = readyAt(entry.standing, entry.rest);
-      if (at <= now) line.push({ entry, watched, at });
-      else if (at < nextAt) nextAt = at;
+      if (at <= now) return void line.push({ entry, watched, at });
+      if (at < nextAt) [nextAt, crowd] = [at, []];
+      if (at === nextAt && at === entry.standing.lateFrom) crowd.push({ entry, watched, at });
     });
-    for (const { entry, watched } of line.sort((one, other) => one.at - other.at)) {
-      if (!hasRoom(capacity, this.running, entry.standing.usesAgent)) continue;
-      if (Date.now() - now > LONGEST_BURST_MS) return now;
-      void this.occupy(entry, watched);
-      // This tick goes as far as its first wait before the next begins, and none is wound up until all have begun.
-      await new Promise((resolve) => process.nextTick(resolve));
+    return { line: line.sort((one, other) => one.at - other.at), nextAt, crowd };
+  }
+
+  private async beginAhead(capacity: Capacity, crowd: readonly Waiter[], moment: Instant): Promise<void> {
+    const cues: (() => void)[] = [];
+    this.ahead = { moment, cues };
+    for (const waiter of crowd) {
+      if (Date.now() >= moment) return;
+      if (!hasRoom(capacity, this.running, waiter.entry.standing.usesAgent)) continue;
+      void this.occupy(waiter, { hurried: true, cue: new Promise((resolve) => cues.push(resolve)) });
+      await giveWay();
     }
-    return nextAt;
+  }
+
+  /** Also before their moment, if the daemon is stopping or the clock went back: each then finds nothing due. */
+  private async cueThoseAhead(capacity: Capacity): Promise<void> {
+    if (this.ahead === null) return;
+    const { moment, cues } = this.ahead;
+    const leftMs = moment - Date.now();
+    if (capacity.ticks > 0 && leftMs > 0 && leftMs <= leadFor(Infinity)) return;
+    this.ahead = null;
+    for (const cue of cues) {
+      cue();
+      await giveWay();
+    }
   }
 
   interruptAll(why: string): void {
     for (const interrupt of this.interrupts) interrupt.abort(new Error(why));
   }
 
-  private async occupy(entry: Entry, watched: WatchedProject): Promise<void> {
+  private async occupy({ entry, watched }: Waiter, haste: Haste): Promise<void> {
     const agents = Number(entry.standing.usesAgent);
     const interrupt = new AbortController();
     const { wakes } = watched;
@@ -65,7 +114,7 @@ export class Dispatcher {
     entry.ticking = true;
     entry.stamp = NaN;
 
-    const tried = await attemptAsync(() => this.tickOnce(entry, interrupt.signal));
+    const tried = await attemptAsync(() => this.tickOnce(entry, interrupt.signal, haste));
     entry.setProblem(this.post.log, tried.known ? null : `could not tick: ${tried.why}`);
     if (!tried.known) entry.rest = restAfterError(entry.rest, Date.now());
     // What woke the project meanwhile may have come too late for this tick's gates, or for its view of the state.
@@ -79,7 +128,7 @@ export class Dispatcher {
     this.post.onChange();
   }
 
-  private async tickOnce(entry: Entry, signal: AbortSignal): Promise<void> {
+  private async tickOnce(entry: Entry, signal: AbortSignal, haste: Haste): Promise<void> {
     const { loop, standing } = entry;
     const vigil = this.post.vigil();
     // Someone is watching it in a terminal, and would see none of the ticks that were taken from them.
@@ -90,7 +139,7 @@ export class Dispatcher {
     const missed = entry.excusedAt < vigil.since && wasMissed(standing, entry.iterations > 0, vigil);
     let noted: Promise<unknown> | undefined;
     const result = await tick(loop, {
-      ...{ guardian: this.post.guardian, driver: 'daemon', ifDue: true, quiet: true, signal },
+      ...{ guardian: this.post.guardian, driver: 'daemon', ifDue: true, quiet: true, signal, ...haste },
       onProgress: ({ is }) => {
         if (is !== 'started' || !(missed || standing.overdue)) return;
         const event = missed ? missEvent(standing.wantsAt as Instant, Date.now()) : endOverdue();

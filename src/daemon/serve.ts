@@ -1,11 +1,11 @@
 // This process becomes the daemon.
 import { mkdirSync } from 'node:fs';
-import { setFlagsFromString } from 'node:v8';
 import { without } from '../core/environment.js';
 import { waitForLock } from '../disk/lock.js';
 import { daemonLockFile } from '../loop/drivers.js';
 import { locksFor, type Host } from '../project/host.js';
 import { alreadyRunning, detach, DETACHED_VARIABLE } from './control.js';
+import { tuneEngine } from './engine.js';
 import { daemonFiles } from './files.js';
 import type { Log } from './log.js';
 import type { DaemonRecord } from './record.js';
@@ -25,18 +25,12 @@ const NOT_FOR_TICKS = [
   ...['XPC_SERVICE_NAME', 'PWD', 'OLDPWD', DETACHED_VARIABLE],
 ];
 
-/**
- * A spawn takes longer the more memory its parent has, and V8 would grow its young generation to 32 MB under a run of
- * ticks. These two take effect in a running process, so it does not matter what started the daemon.
- */
-const SMALL_HEAP = '--optimize-for-size --semi-space-growth-factor=1';
-
 /** Others take the lock for an instant to see whether it is held. */
 const LOCK_PATIENCE_MS = 500;
 
 /** `restart`: it has ended for an upgrade, and its service manager is to start it again. */
 export async function serve(given: Host, settings: DaemonSettings, audience: Audience): Promise<'stopped' | 'restart'> {
-  setFlagsFromString(SMALL_HEAP);
+  const engine = tuneEngine();
   const { env } = given;
   const host = { ...given, env: { ...without(env, NOT_FOR_TICKS), LOOPCTL_HOME: given.home } };
   const files = daemonFiles(host);
@@ -62,7 +56,13 @@ export async function serve(given: Host, settings: DaemonSettings, audience: Aud
     const { Daemon } = await import('./daemon.js');
     const daemon = new Daemon(host, {
       ...settings,
-      ...{ log, notifier: systemdNotifier(env, log), isReplaceable: detached || managed, onReady: audience.onReady },
+      ...{
+        log,
+        engine,
+        notifier: systemdNotifier(env, log),
+        isReplaceable: detached || managed,
+        onReady: audience.onReady,
+      },
     });
     let signals = 0;
     for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP'] as const)

@@ -1,9 +1,9 @@
 // A journal is a file of JSON lines, one per update, each with a checksum of itself.
-import { closeSync, fdatasyncSync, fstatSync, ftruncateSync, openSync, readSync, writeFileSync } from 'node:fs';
+import { closeSync, fdatasyncSync, fstatSync, ftruncateSync, openSync, writeFileSync } from 'node:fs';
 import { Problem } from '../core/problem.js';
 import type { Instant } from '../core/time.js';
 import { checksum } from './hash.js';
-import { unlessMissing } from './read.js';
+import { readAt, unlessMissing } from './read.js';
 
 export const FORMAT_VERSION = 1;
 
@@ -53,17 +53,6 @@ function toLine<Event>(bytes: Buffer, start: number, path: string): Line<Event> 
   }
   const entry = unsealLine(bytes.toString('utf8', 0, bytes.length - 1), path) as Entry<Event> | null;
   return entry === null ? { is: 'damaged', start, end } : { is: 'entry', entry, start, end };
-}
-
-function readAt(fd: number, position: number, length: number): Buffer {
-  const buffer = Buffer.allocUnsafe(length);
-  let filled = 0;
-  while (filled < length) {
-    const count = readSync(fd, buffer, filled, length - filled, position + filled);
-    if (count === 0) break;
-    filled += count;
-  }
-  return buffer.subarray(0, filled);
 }
 
 /** The lines from byte `from` on, oldest first. A journal that is not there has none. */

@@ -5,6 +5,7 @@ import {
   openSync,
   readdirSync,
   readFileSync,
+  readSync,
   statSync,
   constants,
   type Dirent,
@@ -38,6 +39,18 @@ export function statIfPresent(path: string): Stats | null {
 export function entriesOf(folder: string): Dirent[] {
   const entries = unlessMissing(() => readdirSync(folder, { withFileTypes: true }));
   return entries === null ? [] : entries;
+}
+
+/** Shorter than `length` where the file ends. */
+export function readAt(fd: number, position: number, length: number): Buffer {
+  const buffer = Buffer.allocUnsafe(length);
+  let filled = 0;
+  while (filled < length) {
+    const count = readSync(fd, buffer, filled, length - filled, position + filled);
+    if (count === 0) break;
+    filled += count;
+  }
+  return buffer.subarray(0, filled);
 }
 
 /** The bytes of a file that a person wrote. Refuses at once one that is too large, or a pipe that would hang. */

@@ -19,6 +19,14 @@ export interface Decision<R> {
   readonly result: R;
 }
 
+export type Decide<R> = (state: LoopState, now: Instant) => Decision<R>;
+
+export interface UpdateOptions {
+  readonly depth?: Depth;
+  /** Leaves the snapshot to the next update, which the caller owes. */
+  readonly journalOnly?: boolean;
+}
+
 /** The state lock is held for milliseconds, and never across a probe, git or the network. */
 export function withStateLock<R>(loop: Loop, work: () => R | Promise<R>): Promise<R> {
   if (!loopExists(loop)) throw new Problem('usage', `the loop ${loop.name} has been removed`);
@@ -27,9 +35,15 @@ export function withStateLock<R>(loop: Loop, work: () => R | Promise<R>): Promis
 }
 
 /** Once the journal has the line it has happened, whatever became of the snapshot: to throw would have it done twice. */
-function write(loop: Loop, loaded: Loaded<LoopState>, events: readonly LoopEvent[], now: Instant): LoopState {
+function write(
+  loop: Loop,
+  loaded: Loaded<LoopState>,
+  events: readonly LoopEvent[],
+  now: Instant,
+  journalOnly: boolean,
+): LoopState {
   try {
-    return writeLedger(ledgerOf(loop), loaded, events, now).state;
+    return writeLedger(ledgerOf(loop), loaded, events, now, journalOnly).state;
   } catch (error) {
     // Only a whole journal that was appended to is known to be on the disk: `appendAt` takes back what it cannot sync.
     const after = loaded.seq > 0 && loaded.damage === null ? attempt(() => loadLoop(loop, 'tail')) : null;
@@ -44,8 +58,8 @@ function write(loop: Loop, loaded: Loaded<LoopState>, events: readonly LoopEvent
  */
 export function updateLoop<R>(
   loop: Loop,
-  decide: (state: LoopState, now: Instant) => Decision<R>,
-  depth: Depth = 'tail',
+  decide: Decide<R>,
+  { depth = 'tail', journalOnly = false }: UpdateOptions = {},
 ): Promise<{ state: LoopState; result: R }> {
   return withStateLock(loop, () => {
     const now = Date.now();
@@ -55,7 +69,7 @@ export function updateLoop<R>(
     const { events, result } = decide(before, now);
     // A writer that died before it appended left its draft, and no other sign.
     if (depth !== 'tail') attempt(() => clearLeftovers(snapshotFile(loop)));
-    return { state: write(loop, loaded, [...repairs, ...withTroubles(before, events)], now), result };
+    return { state: write(loop, loaded, [...repairs, ...withTroubles(before, events)], now, journalOnly), result };
   });
 }
 

@@ -12,7 +12,7 @@ const MOST_LOOKS = 5;
 
 /** Runs every gate, even on a paused loop, and records a halt that is due. Takes no tick lock, and starts no work. */
 export async function runGates(loop: Loop, guardian: Guardian): Promise<{ gates: GateVerdict[]; state: LoopState }> {
-  let { state } = await updateLoop(loop, () => ({ events: [], result: null }), 'whole');
+  let { state } = await updateLoop(loop, () => ({ events: [], result: null }), { depth: 'whole' });
   const setting = state.approval && (await readSetting(loop, state.approval.config));
   let seen = await observeAll(loop, state, setting, { guardian, lookOnly: false });
   for (let looks = 1; ; looks++) {

@@ -3,15 +3,16 @@ import type { Env } from '../core/environment.js';
 import type { LoopEvent } from '../core/events.js';
 import { evolveAll } from '../core/evolve.js';
 import { Problem } from '../core/problem.js';
+import { attemptAsync } from '../core/reading.js';
 import { redactWords } from '../core/redact-events.js';
 import { chargeFor, type Spend } from '../core/spend.js';
 import type { Approval, LoopState, OpenTick } from '../core/state.js';
-import type { Instant } from '../core/time.js';
+
 import type { Desk } from '../fleet/desk.js';
 import { workspaceOf, type Loop } from '../loop/loop.js';
 import { deskFor } from '../loop/observe.js';
 import type { Setting } from '../loop/setting.js';
-import { updateLoop, type Decision } from '../loop/update.js';
+import { record, updateLoop, type Decide, type UpdateOptions } from '../loop/update.js';
 import type { Guardian } from '../process/guardian.js';
 import type { Surroundings } from '../process/run.js';
 import type { Tenure } from './tick-lock.js';
@@ -33,7 +34,11 @@ export interface SessionParts {
   readonly guardian: Guardian;
   readonly tenure: Tenure;
   readonly onProgress?: (progress: Progress) => void;
+  readonly hurried?: boolean;
 }
+
+/** A command that has ended by then spares its tick one snapshot. */
+const SNAPSHOT_LAG_MS = 500;
 
 /** One holder of the tick lock, with what every phase needs. */
 export class Session {
@@ -47,6 +52,8 @@ export class Session {
   caps: Caps;
   private noted: LoopEvent[] = [];
   private openedDesk: Promise<Desk> | undefined;
+  private snapshotTimer: NodeJS.Timeout | undefined;
+  private snapshotWritten: Promise<unknown> | undefined;
 
   constructor(
     private readonly parts: SessionParts,
@@ -74,16 +81,31 @@ export class Session {
   }
 
   /** Writes what has been noted, and what `decide` makes of the state as it then truly is. */
-  async decide<R>(decide: (state: LoopState, now: Instant) => Decision<R>): Promise<R> {
+  async decide<R>(decide: Decide<R>, options?: UpdateOptions): Promise<R> {
     const { secrets, redact } = this.setting;
-    const { state, result } = await updateLoop(this.loop, (before, now) => {
+    const withNoted: Decide<R> = (before, now) => {
       const decision = decide(evolveAll(before, this.noted, now), now);
       const events = [...this.noted, ...decision.events];
       return { events: secrets.length > 0 ? redactWords(events, redact) : events, result: decision.result };
-    });
+    };
+    const { state, result } = await updateLoop(this.loop, withNoted, options);
+    clearTimeout(this.snapshotTimer);
+    this.snapshotTimer = options?.journalOnly ? setTimeout(() => this.mendSnapshot(), SNAPSHOT_LAG_MS) : undefined;
     this.noted = [];
     this.state = state;
     return result;
+  }
+
+  /** The last write before the work, which in a hurry waits for the journal alone. */
+  decideToStart<R>(decide: Decide<R>): Promise<R> {
+    return this.decide(decide, { journalOnly: this.parts.hurried });
+  }
+
+  /** Every reader follows the journal past the snapshot, so a failure loses nothing, and the next write reports it. */
+  private mendSnapshot(): void {
+    clearTimeout(this.snapshotTimer);
+    this.snapshotTimer = undefined;
+    this.snapshotWritten = attemptAsync(() => record(this.loop));
   }
 
   async save(...events: readonly LoopEvent[]): Promise<void> {
@@ -128,6 +150,8 @@ export class Session {
   }
 
   async close(): Promise<void> {
+    if (this.snapshotTimer !== undefined) this.mendSnapshot();
+    await this.snapshotWritten;
     await (await this.openedDesk)?.close();
   }
 }

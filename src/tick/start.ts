@@ -38,7 +38,7 @@ export async function start(
     return refuse(session, ready.is === 'blind' ? { ...seen, workspace: unknown(ready.why) } : seen);
   if (!resuming) rmSync(reportFile(session.loop), { force: true });
 
-  return session.decide<Refusal | GateVerdict[]>((state, now) => {
+  return session.decideToStart<Refusal | GateVerdict[]>((state, now) => {
     const gates = judgeAgain(session, state, seen, now);
     const events: LoopEvent[] = gateEvents(state, gates, now);
     const turn =

@@ -33,6 +33,10 @@ export interface TickOptions {
   readonly onProgress?: (progress: Progress) => void;
   /** For a driver that calls `announce` and pings the heartbeat in its own time. */
   readonly quiet?: boolean;
+  /** For a tick that is begun ahead of its moment. It waits for this with its loop read, and before any gate. */
+  readonly cue?: Promise<void>;
+  /** Others are waiting to start, so `.state.loop` may follow the journal's `started` a moment later. */
+  readonly hurried?: boolean;
 }
 
 export async function tick(loop: Loop, options: TickOptions): Promise<TickResult> {
@@ -50,13 +54,14 @@ async function heartbeat({ project }: Loop): Promise<void> {
 }
 
 async function holding(loop: Loop, tenure: Tenure, options: TickOptions): Promise<TickResult> {
-  const { state } = await updateLoop(loop, () => ({ events: [], result: null }), 'recent');
+  const { state } = await updateLoop(loop, () => ({ events: [], result: null }), { depth: 'recent' });
   const { approval } = state;
   const setting = approval && (await readSetting(loop, approval.config));
   if (!approval || !setting?.known || approval.root !== loop.project.root) return refuseOutright(loop, state, setting);
 
   const session = new Session({ ...options, loop, approval, setting: setting.value, tenure }, state);
   try {
+    await options.cue;
     return await inSession(session, options.ifDue === true);
   } finally {
     await session.close();
