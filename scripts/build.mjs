@@ -4,7 +4,7 @@ import { build } from 'esbuild';
 import { chmodSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { basename, join, relative, resolve } from 'node:path';
 import { writeNotices } from './notices.mjs';
-import { standIns, UNUSED } from './stand-ins.mjs';
+import { onFirstCall, standIns, UNUSED } from './stand-ins.mjs';
 
 const { version, dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
 const bundleName = (source) => relative('src', source).replace(/\.ts$/, '').replaceAll(/[\\/]/g, '.');
@@ -34,6 +34,10 @@ const bundlePerLazyImport = {
 };
 
 const STAND_INS = {
+  // Many commands could start a process and seldom do, and loading this takes 1 MB and a tenth of a Node start.
+  src: {
+    'node:child_process': onFirstCall('node:child_process', ['spawn', 'spawnSync', 'execFile', 'execFileSync']),
+  },
   // loopctl only writes synchronously, and no signal handler runs during that. Yet this sets a dozen and removes them
   // at every write, and loads two modules only to name its temporary file: together a tenth of a cold tick.
   'write-file-atomic': {

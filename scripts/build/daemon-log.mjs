@@ -4,7 +4,13 @@ import { build } from 'esbuild';
 import { standIns, UNUSED } from '../stand-ins.mjs';
 
 const LEFT_OUT = {
-  'pino-roll': { 'date-fns': UNUSED },
+  'pino-roll': {
+    'date-fns': UNUSED,
+    // The real one would start four threads, to list one folder.
+    'fs/promises': `const fs = require('fs');
+      for (const name of ['readdir', 'stat', 'unlink']) exports[name] = async (path) => fs[name + 'Sync'](path);`,
+  },
+  'sonic-boom': { assert: 'module.exports = (holds, message) => { if (!holds) throw new Error(message); };' },
   pino: {
     ...{ './lib/transport': UNUSED, './transport': UNUSED, './lib/multistream': UNUSED, '@pinojs/redact': UNUSED },
     worker_threads: 'exports.isMainThread = true;',

@@ -10,6 +10,7 @@ import { clip } from '../core/text.js';
 import { formatDuration, MINUTE } from '../core/time.js';
 import { isDaemonRunning } from '../loop/drivers.js';
 import { enclosingTick } from '../loop/inside.js';
+import { monotonicMs } from '../process/clock.js';
 import { limitOf, MARKER_VARIABLE } from '../process/marker.js';
 import type { Host } from '../project/host.js';
 import { projectAt } from '../project/project.js';
@@ -104,10 +105,10 @@ export async function stopDaemon(host: Host, now: boolean): Promise<boolean> {
   const record = readRecord(host);
   const graceMs = record.known ? record.value.grace_ms : DEFAULT_SETTINGS.graceMs;
   const patienceMs = (now ? 0 : graceMs) + STOP_PATIENCE_MS;
-  const since = performance.now();
+  const since = monotonicMs();
   mkdirSync(files.folder, { recursive: true, mode: 0o700 });
   do {
-    if (performance.now() - since > patienceMs) {
+    if (monotonicMs() - since > patienceMs) {
       const who = record.known ? `process ${record.value.pid}` : 'its process';
       throw new Problem(
         'blind',

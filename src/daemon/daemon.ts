@@ -6,11 +6,12 @@ import { plural } from '../core/text.js';
 import { formatDuration, iso, SECOND, type Instant } from '../core/time.js';
 import { statIfPresent } from '../disk/read.js';
 import { daemonLockFile } from '../loop/drivers.js';
+import { monotonicMs } from '../process/clock.js';
 import { createGuardian } from '../process/guardian.js';
 import type { Host } from '../project/host.js';
 import { registryDir } from '../project/registry.js';
 import { Dispatcher, type Post } from './dispatcher.js';
-import type { Engine } from './engine.js';
+
 import { Errands } from './errands.js';
 import { daemonFiles, type DaemonFiles } from './files.js';
 import { Installation } from './installation.js';
@@ -26,7 +27,7 @@ declare const LOOPCTL_VERSION: string;
 export interface DaemonOptions extends DaemonSettings {
   readonly log: Log;
   readonly notifier: Notifier;
-  readonly engine: Engine;
+
   /** Whether a new daemon will take over if this one ends for an upgrade. */
   readonly isReplaceable: boolean;
   readonly onReady: (record: DaemonRecord) => void;
@@ -34,6 +35,8 @@ export interface DaemonOptions extends DaemonSettings {
 
 /** How often the wake files are looked at, in case the watcher lost an event. With many projects, less often. */
 const SWEEP = { leastMs: 500, perProjectMs: 10, mostMs: 10 * SECOND };
+/** With nothing due and nothing changed, how often the daemon goes through its loops all the same. */
+const REVIEW_EVERY_MS = 10 * SECOND;
 /** A beat that comes this much later than planned followed sleep, or a step of the clock. */
 const GAP_MS = 30 * SECOND;
 const RECORD = { soonestMs: SECOND, latestMs: 30 * SECOND };
@@ -53,6 +56,8 @@ export class Daemon {
   private watchingSince = this.startedAt;
   private lockInode: number | undefined;
   private sweepAt = 0;
+  private reviewAt: Instant = 0;
+  private isUnpublished = false;
   private recorded = { at: -Infinity, facts: '' };
   /** On the monotonic clock: when running ticks are interrupted, and when the last of them ended. */
   private stopping: { interruptAt: number; idleSince: number | null } | null = null;
@@ -85,8 +90,8 @@ export class Daemon {
       const grace = ticks > 0 ? `; waiting up to ${formatDuration(graceMs)} for ${plural(ticks, 'tick')}` : '';
       this.options.log('info', `stopping: ${why}${grace}`);
       void this.options.notifier.stopping();
-    } else if (!now || this.stopping.interruptAt <= performance.now()) return;
-    this.stopping = { interruptAt: performance.now() + graceMs, idleSince: null };
+    } else if (!now || this.stopping.interruptAt <= monotonicMs()) return;
+    this.stopping = { interruptAt: monotonicMs() + graceMs, idleSince: null };
     this.nudge();
   }
 
@@ -136,20 +141,28 @@ export class Daemon {
     if (this.phase === 'running' || this.dispatcher.running.ticks > 0) return false;
     if (this.stopping === null) return this.errands.underWay === 0;
     this.errands.start(Date.now());
-    this.stopping.idleSince ??= performance.now();
-    return this.errands.underWay === 0 || performance.now() - this.stopping.idleSince > LAST_ERRANDS_MS;
+    this.stopping.idleSince ??= monotonicMs();
+    return this.errands.underWay === 0 || monotonicMs() - this.stopping.idleSince > LAST_ERRANDS_MS;
   }
 
   /** Gives the time of the next. */
   private async beat(): Promise<Instant> {
     this.nudged = false;
-    if (performance.now() >= this.sweepAt) this.sweep();
-    if (this.stopping && performance.now() >= this.stopping.interruptAt)
+    if (monotonicMs() >= this.sweepAt) this.sweep();
+    if (Date.now() >= this.reviewAt) await this.review();
+    if (this.isUnpublished && monotonicMs() - this.recorded.at >= RECORD.soonestMs) this.publish();
+    return Math.min(this.reviewAt, Date.now() + this.sweepAt - monotonicMs());
+  }
+
+  /** Goes through every loop, and so is not done at every beat. */
+  private async review(): Promise<void> {
+    this.reviewAt = Date.now() + REVIEW_EVERY_MS;
+    this.isUnpublished = true;
+    if (this.stopping && monotonicMs() >= this.stopping.interruptAt)
       this.dispatcher.interruptAll('the daemon was stopped');
     const tickAt = await this.dispatcher.dispatch(this.room());
     const errandAt = this.errands.start(Date.now());
-    if (performance.now() - this.recorded.at >= RECORD.soonestMs) this.publish();
-    return Math.min(tickAt, errandAt, Date.now() + this.sweepAt - performance.now());
+    this.reviewAt = Math.min(this.reviewAt, tickAt, errandAt);
   }
 
   private sweep(): void {
@@ -157,9 +170,8 @@ export class Daemon {
     this.heedRequests();
     this.installation.look();
     this.options.notifier.alive();
-    this.options.engine.look();
-    this.roster.look(Date.now());
-    this.sweepAt = performance.now() + Math.min(mostMs, Math.max(leastMs, this.roster.projects.size * perProjectMs));
+    if (this.roster.look(Date.now()) || this.phase !== 'running') this.reviewAt = 0;
+    this.sweepAt = monotonicMs() + Math.min(mostMs, Math.max(leastMs, this.roster.projects.size * perProjectMs));
   }
 
   private heedRequests(): void {
@@ -181,6 +193,7 @@ export class Daemon {
 
   private nudge(): void {
     this.nudged = true;
+    this.reviewAt = 0;
     this.endWait();
   }
 
@@ -199,7 +212,7 @@ export class Daemon {
     if (now >= before - SECOND && now < Math.max(at, before) + GAP_MS) return;
     const gap = formatDuration(Math.abs(now - before));
     this.options.log('info', now < before ? `the clock went back by ${gap}` : `${gap} passed unseen, as in sleep`);
-    this.watchingSince = now;
+    [this.watchingSince, this.reviewAt] = [now, 0];
     if (now < before) for (const watched of this.roster.projects.values()) watched.clockWentBack(now);
   }
 
@@ -214,10 +227,11 @@ export class Daemon {
 
   /** A record that cannot be written grows old, and `daemon status` says so. */
   private publish(): void {
+    this.isUnpublished = false;
     const record = this.describe();
     const facts = JSON.stringify({ ...record, seen_at: null });
-    if (facts === this.recorded.facts && performance.now() - this.recorded.at < RECORD.latestMs) return;
-    this.recorded = { at: performance.now(), facts };
+    if (facts === this.recorded.facts && monotonicMs() - this.recorded.at < RECORD.latestMs) return;
+    this.recorded = { at: monotonicMs(), facts };
     attempt(() => writeRecord(this.host, record));
   }
 }

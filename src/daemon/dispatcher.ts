@@ -6,7 +6,7 @@ import { formatDuration, SECOND, type Instant } from '../core/time.js';
 import { isRunInForeground } from '../loop/drivers.js';
 import { record } from '../loop/update.js';
 import type { Guardian } from '../process/guardian.js';
-import { tick, type TickOptions, type TickResult } from '../tick/tick.js';
+import type { TickOptions, TickResult } from '../tick/tick.js';
 import type { Entry } from './entry.js';
 import type { Log } from './log.js';
 import type { Roster } from './roster.js';
@@ -138,6 +138,7 @@ export class Dispatcher {
     }
     const missed = entry.excusedAt < vigil.since && wasMissed(standing, entry.iterations > 0, vigil);
     let noted: Promise<unknown> | undefined;
+    const { tick } = await import('../tick/tick.js');
     const result = await tick(loop, {
       ...{ guardian: this.post.guardian, driver: 'daemon', ifDue: true, quiet: true, signal, ...haste },
       onProgress: ({ is }) => {

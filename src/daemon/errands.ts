@@ -48,9 +48,12 @@ export class Errands {
       else if (at < nextAt) nextAt = at;
     });
     for (const watched of this.post.roster.projects.values()) {
-      if (!watched.hasHeartbeat || now < watched.heartbeatAt) continue;
-      watched.heartbeatAt = now + HEARTBEAT_EVERY_MS;
-      this.track(attemptAsync(async () => (await import('../alerts/heartbeat.js')).pingHeartbeat(watched.project)));
+      if (!watched.hasHeartbeat) continue;
+      if (now >= watched.heartbeatAt) {
+        watched.heartbeatAt = now + HEARTBEAT_EVERY_MS;
+        this.track(attemptAsync(async () => (await import('../alerts/heartbeat.js')).pingHeartbeat(watched.project)));
+      }
+      nextAt = Math.min(nextAt, watched.heartbeatAt);
     }
     return nextAt;
   }

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { attempt } from '../core/reading.js';
 import { SECOND } from '../core/time.js';
 import { statIfPresent } from '../disk/read.js';
+import { monotonicMs } from '../process/clock.js';
 import type { Host } from '../project/host.js';
 
 /** An installer writes many files, in no promised order. */
@@ -24,8 +25,8 @@ export class Installation {
 
   look(): void {
     const stamp = this.stamp();
-    if (stamp !== this.last.stamp) [this.last, this.replaced] = [{ stamp, since: performance.now() }, false];
-    if (stamp === this.tried || performance.now() - this.last.since < SETTLED_MS) return;
+    if (stamp !== this.last.stamp) [this.last, this.replaced] = [{ stamp, since: monotonicMs() }, false];
+    if (stamp === this.tried || monotonicMs() - this.last.since < SETTLED_MS) return;
     this.tried = stamp;
     const { node, env } = this.host;
     execFile(node, [this.program, 'daemon', '--help'], { env, timeout: 60 * SECOND, windowsHide: true }, (error) => {

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { pino } from 'pino';
 import roll from 'pino-roll';
+import { iso } from '../core/time.js';
 
 export type Level = 'info' | 'warn' | 'error';
 
@@ -24,7 +25,7 @@ export async function openLog(folder: string, onFailure: (error: Error) => void)
   const logger = pino(
     {
       base: { pid: process.pid },
-      timestamp: pino.stdTimeFunctions.isoTime,
+      timestamp: () => `,"time":"${iso(Date.now())}"`,
       formatters: { level: (level) => ({ level }) },
     },
     file,

@@ -22,12 +22,16 @@ export class Roster {
     private readonly log: Log,
   ) {}
 
-  look(now: Instant): void {
+  /** Whether anything was read anew. */
+  look(now: Instant): boolean {
+    const { listed } = this;
     const listing = attempt(() => this.listProjects(now));
     const problem = listing.known ? null : `the list of projects cannot be read: ${listing.why}`;
     if (problem !== null && problem !== this.problem) this.log('error', problem);
     this.problem = problem;
-    for (const watched of this.projects.values()) watched.look(now);
+    let isFresh = this.listed !== listed;
+    for (const watched of this.projects.values()) isFresh = watched.look(now) || isFresh;
+    return isFresh;
   }
 
   listSoon(): void {

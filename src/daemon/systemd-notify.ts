@@ -2,6 +2,7 @@
 import { execFile } from 'node:child_process';
 import type { Env } from '../core/environment.js';
 import { MINUTE, SECOND } from '../core/time.js';
+import { monotonicMs } from '../process/clock.js';
 import type { Log } from './log.js';
 
 export interface Notifier {
@@ -22,13 +23,13 @@ export function systemdNotifier(env: Env, log: Log): Notifier {
       });
     });
   const watchdogMs = Number(env.WATCHDOG_USEC) / 1000;
-  let fedAt = performance.now();
+  let fedAt = monotonicMs();
   return {
     ready: () => send('READY=1'),
     stopping: () => send('STOPPING=1'),
     alive() {
-      if (!(watchdogMs > 0) || performance.now() - fedAt < Math.min(MINUTE, watchdogMs / 3)) return;
-      fedAt = performance.now();
+      if (!(watchdogMs > 0) || monotonicMs() - fedAt < Math.min(MINUTE, watchdogMs / 3)) return;
+      fedAt = monotonicMs();
       void send('WATCHDOG=1');
     },
   };

@@ -52,14 +52,16 @@ export class WatchedProject implements Site {
     this.signs = [wakeFile({ host, root } as Project), join(root, '.loops')];
   }
 
-  /** Two `stat` calls, unless something has happened. */
-  look(now: Instant): void {
+  /** Two `stat` calls, unless something has happened. Says whether it looked at the loops. */
+  look(now: Instant): boolean {
     const signs = attempt(() => stampOf(...this.signs));
     const stamp = signs.known ? signs.value : -1;
     const woken = stamp !== this.signStamp;
     this.signStamp = stamp;
     if (woken) this.wakes++;
-    if (woken || now >= this.scanAt) this.scan(woken, now);
+    const isDue = woken || now >= this.scanAt;
+    if (isDue) this.scan(woken, now);
+    return isDue;
   }
 
   scanSoon(): void {

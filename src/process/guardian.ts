@@ -4,7 +4,8 @@ import { spawn } from 'node:child_process';
 import type { Socket } from 'node:net';
 import { join } from 'node:path';
 import type { Host } from '../project/host.js';
-import type { Marker } from './marker.js';
+import { monotonicMs } from './clock.js';
+import { usesLimit, type Marker } from './marker.js';
 import type { Tree } from './sweep.js';
 
 export interface Guardian {
@@ -20,10 +21,6 @@ export interface Watch {
 export interface GuardedTree extends Tree {
   /** On the monotonic clock, which every process of a machine shares. */
   readonly deadlineMs: number;
-}
-
-export function monotonicMs(): number {
-  return Number(process.hrtime.bigint() / 1_000_000n);
 }
 
 export function parseTree(word: string): GuardedTree | null {
@@ -98,7 +95,18 @@ export function createGuardian(host: Host): Guardian {
         tell(word, was);
       };
       become(0);
-      return { ledBy: become, end: () => become(null) };
+      let naming: NodeJS.Immediate | undefined;
+      return {
+        ledBy(pid) {
+          // Where the marker alone finds the whole tree, this can wait until a burst of starts is over.
+          if (usesLimit(marker)) naming = setImmediate(become, pid);
+          else become(pid);
+        },
+        end() {
+          clearImmediate(naming);
+          become(null);
+        },
+      };
     },
   };
 }

@@ -5,7 +5,7 @@ import { blocking, isAccepted, judgeTick } from '../core/judgement.js';
 import { attemptAsync, messageOf } from '../core/reading.js';
 import { tickLogFile } from '../loop/loop.js';
 import { checkedOutVerdict, isTracked } from '../loop/observe.js';
-import { monotonicMs } from '../process/guardian.js';
+import { monotonicMs } from '../process/clock.js';
 import type { Look } from '../workspace/look.js';
 import { needsGates } from './recover.js';
 import type { Session } from './session.js';

@@ -1,7 +1,8 @@
 // The guardian's own process: see process/guardian.ts. Its arguments are the trees that are listed so far.
 import { createInterface } from 'node:readline';
 import { attempt } from '../../core/reading.js';
-import { monotonicMs, parseTree } from '../../process/guardian.js';
+import { monotonicMs } from '../../process/clock.js';
+import { parseTree } from '../../process/guardian.js';
 import { sweep } from '../../process/sweep.js';
 
 const words = new Set(process.argv.slice(2));
