@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 
 const PM2_VERSION = '7.0.4';
-const [JOBS, DUE_AT_ONCE, BURSTS, SLOTS] = [1000, 100, 5, 8];
+const [JOBS, DUE_AT_ONCE, BURSTS, SLOTS] = [1000, 100, 9, 8];
 const SELDOM = '0 3 29 2 *';
 /** Long enough to hold the daemon's look at every loop, which is once a minute. */
 const IDLE_MS = 60_000;
@@ -101,10 +101,11 @@ function pm2(bench) {
 }
 
 /** With the processes that it keeps beside it, which for loopctl is the guardian. */
-function residentMiB(pid) {
-  const own = Number(/^VmRSS:\s+(\d+)/m.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1] ?? 0) / 1024;
+function residentMiB(pid, field) {
+  const status = readFileSync(`/proc/${pid}/status`, 'utf8');
+  const own = Number(new RegExp(`^${field}:\\s+(\\d+)`, 'm').exec(status)?.[1] ?? 0) / 1024;
   const children = readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').split(' ').filter(Boolean);
-  return children.reduce((sum, child) => sum + residentMiB(child), own);
+  return children.reduce((sum, child) => sum + residentMiB(child, field), own);
 }
 
 /** Of all its threads, and of the children that have ended. /proc counts in hundredths of a second. */
@@ -177,7 +178,7 @@ export default async function (bench) {
     ...{ work, ours: own, theirs: other, unit, against: `pm2 ${PM2_VERSION}`, target },
     ...more,
   });
-  const memory = () => sides.map(({ pid }) => residentMiB(pid));
+  const memory = (field = 'VmRSS') => sides.map(({ pid }) => residentMiB(pid, field));
   try {
     for (const side of sides) await side.set(jobs, SELDOM, 'true');
     for (const side of sides) side.start();
@@ -187,14 +188,18 @@ export default async function (bench) {
     const lateness = await latenessMs(bench, sides, jobs.slice(0, DUE_AT_ONCE));
     const rate = await runsPerSecond(bench, sides);
     await sleep(1000);
+    const usedMemory = memory();
+    await sleep(IDLE_MS);
     return [
-      row('The daemon with 1,000 scheduled loops: memory', idleMemory, 'MiB', 0.5),
-      row('Its memory after thousands of ticks', memory(), 'MiB', 0.5),
+      row('The daemon with 1,000 scheduled loops: memory before any is due', idleMemory, 'MiB', 0.5),
+      row('Its memory after thousands of ticks', usedMemory, 'MiB', 0.5),
+      row('Its memory a quiet minute later', memory(), 'MiB', 0.5),
+      row('Its memory at its highest', memory('VmHWM'), 'MiB', 0.5),
       row('Its CPU when idle', cpu, '%'),
       row('Its CPU when idle', [cpu[0], 0.5], '%', 1, { against: 'the limit' }),
       row('`status --json` over 1,000 loops', [ms.ours, ms.theirs], 'ms'),
       row('`status --json` over 1,000 loops', [ms.ours, ms.node], 'ms', 3, { against: 'bare Node' }),
-      row('p99 lateness, 100 due in the same second', lateness, 'ms', 0.7),
+      ...[1, 0.7].map((target) => row('p99 lateness, 100 due in the same second', lateness, 'ms', target)),
       row('Durable no-op ticks, 8 at a time', rate, 'a second', 1, { higherIsBetter: true }),
     ];
   } finally {

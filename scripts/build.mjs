@@ -37,6 +37,7 @@ const STAND_INS = {
   // Many commands could start a process and seldom do, and loading this takes 1 MB and a tenth of a Node start.
   src: {
     'node:child_process': onFirstCall('node:child_process', ['spawn', 'spawnSync', 'execFile', 'execFileSync']),
+    'node:timers/promises': onFirstCall('node:timers/promises', ['setTimeout']),
   },
   // loopctl only writes synchronously, and no signal handler runs during that. Yet this sets a dozen and removes them
   // at every write, and loads two modules only to name its temporary file: together a tenth of a cold tick.

@@ -13,6 +13,7 @@ const LEFT_OUT = {
   'sonic-boom': { assert: 'module.exports = (holds, message) => { if (!holds) throw new Error(message); };' },
   pino: {
     ...{ './lib/transport': UNUSED, './transport': UNUSED, './lib/multistream': UNUSED, '@pinojs/redact': UNUSED },
+    'node:os': "exports.hostname = () => '';",
     worker_threads: 'exports.isMainThread = true;',
   },
 };

@@ -56,7 +56,7 @@ export function readyAt({ wantsAt, lateFrom }: Standing, rest: Rest): Instant {
 }
 
 /** What a tick does before its gates takes about this long, and the lead is for all but the first of a crowd. */
-const LEAD = { perTickMs: 3, mostMs: 500 };
+const LEAD = { perTickMs: 6, mostMs: 750 };
 
 /** How long before a moment its ticks are begun, so that the last does not wait for the others to be read. */
 export function leadFor(crowd: number): number {

@@ -1,6 +1,6 @@
 // A cron expression as the values of its fields. The calendar and the OS entries both start from these, so they agree.
 import type * as NodeCron from 'node-cron';
-import { memoised } from './memo.js';
+import { Memo } from './memo.js';
 import { Problem } from './problem.js';
 import { blind, known, type Blind, type Reading } from './reading.js';
 import { oneLine } from './text.js';
@@ -122,11 +122,11 @@ export function readCron(expression: string): Reading<CronFields> {
   });
 }
 
-const readApproved = memoised(readCron, 32);
+const APPROVED = new Memo<Reading<CronFields>>(32);
 
 /** For an expression that has been approved, and so was read once before. */
 export function cronFields(expression: string): CronFields {
-  const fields = readApproved(expression);
+  const fields = APPROVED.recall(expression) ?? APPROVED.keep(expression, readCron(expression));
   if (fields.known) return fields.value;
   throw new Problem('config', `the schedule "${oneLine(expression)}" cannot be read: ${fields.why}`);
 }

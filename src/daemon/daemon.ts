@@ -1,10 +1,11 @@
 // The daemon's life: one beat after another, each of which looks at the world and starts what is due.
-import { mkdirSync, rmSync, watch } from 'node:fs';
+import { mkdirSync, watch } from 'node:fs';
 import { capacityOf, type Capacity } from '../core/agenda.js';
 import { attempt } from '../core/reading.js';
 import { plural } from '../core/text.js';
 import { formatDuration, iso, SECOND, type Instant } from '../core/time.js';
 import { statIfPresent } from '../disk/read.js';
+import { removeFile } from '../disk/remove.js';
 import { daemonLockFile } from '../loop/drivers.js';
 import { monotonicMs } from '../process/clock.js';
 import { createGuardian } from '../process/guardian.js';
@@ -97,7 +98,7 @@ export class Daemon {
 
   async run(): Promise<'stopped' | 'upgraded'> {
     const { host, files, options } = this;
-    for (const file of [files.stop, files.stopNow, files.record]) rmSync(file, { force: true });
+    for (const file of [files.stop, files.stopNow, files.record]) removeFile(file);
     this.lockInode = statIfPresent(daemonLockFile(host))?.ino;
     pinBundles(host);
     mkdirSync(registryDir(host), { recursive: true, mode: 0o700 });

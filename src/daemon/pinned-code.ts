@@ -1,5 +1,5 @@
 // The daemon loads a bundle when it first needs it, which may be weeks after loopctl was upgraded on the disk.
-import { closeSync, openSync, readFileSync, readSync, rmSync, writeFileSync } from 'node:fs';
+import { closeSync, openSync, readFileSync, readSync, unlinkSync, writeFileSync } from 'node:fs';
 
 import { attempt } from '../core/reading.js';
 import { entriesOf, readAt } from '../disk/read.js';
@@ -30,7 +30,7 @@ function copiedTo(copy: string, files: readonly string[]): Sources {
     return () => readAt(fd, start, length);
   };
   try {
-    rmSync(copy);
+    unlinkSync(copy);
     return new Map(files.map((file) => [file, append(file)]));
   } catch (error) {
     closeSync(fd);

@@ -2,8 +2,9 @@
 import { closeSync, fdatasyncSync, fstatSync, ftruncateSync, openSync, writeFileSync } from 'node:fs';
 import { Problem } from '../core/problem.js';
 import type { Instant } from '../core/time.js';
-import { checksum } from './hash.js';
+
 import { readAt, unlessMissing } from './read.js';
+import { hasSeal, sealFor } from './seal.js';
 
 export const FORMAT_VERSION = 1;
 
@@ -31,13 +32,13 @@ const CHUNK_BYTES = 64 * 1024;
 /** One line of JSON that ends with its own checksum. */
 export function sealLine(record: object): string {
   const body = JSON.stringify({ v: FORMAT_VERSION, ...record }).slice(0, -1);
-  return `${body},"sum":"${checksum(body)}"}\n`;
+  return `${body},"sum":"${sealFor(body)}"}\n`;
 }
 
 /** null if the line is not as it was sealed. */
 export function unsealLine(text: string, path: string): unknown {
   const sum = SEAL.exec(text.slice(-SEAL_LENGTH))?.[1];
-  if (sum !== checksum(text.slice(0, -SEAL_LENGTH))) return null;
+  if (!hasSeal(text.slice(0, -SEAL_LENGTH), sum)) return null;
   if (!text.startsWith(OPENING)) {
     throw new Problem('blind', `${path} was written by a newer loopctl than this one: upgrade loopctl`);
   }

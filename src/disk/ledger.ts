@@ -1,8 +1,9 @@
 // A ledger is a journal, which is the truth, and a snapshot of where it leads. This file reads one.
 import type { Instant } from '../core/time.js';
-import { checksum } from './hash.js';
+
 import { FORMAT_VERSION, linesBackwards, linesFrom, type Entry } from './journal.js';
 import { readIfPresent, statIfPresent } from './read.js';
+import { hasSeal, sealFor } from './seal.js';
 
 export interface Ledger<State, Event> {
   readonly journal: string;
@@ -51,13 +52,13 @@ export function renderSnapshot<State, Event>(
 ): { text: string; sum: string } {
   const fields = Object.entries({ version: FORMAT_VERSION, ...ledger.headline(state), journal, state });
   const body = `{\n${fields.map(([key, value]) => `  "${key}": ${JSON.stringify(value)}`).join(',\n')}`;
-  const sum = checksum(body);
+  const sum = sealFor(body);
   return { text: `${body},\n  "sum": "${sum}"\n}\n`, sum };
 }
 
 function parseSnapshot<State>(text: string): (Snapshot<State> & { sum: string }) | null {
   const seal = SNAPSHOT_SEAL.exec(text.slice(-40));
-  if (seal === null || seal[1] !== checksum(text.slice(0, -seal[0].length))) return null;
+  if (seal === null || !hasSeal(text.slice(0, -seal[0].length), seal[1])) return null;
   return JSON.parse(text) as Snapshot<State> & { sum: string };
 }
 

@@ -1,10 +1,11 @@
 // Whoever holds a loop's tick lock says so in a side file, before starting any process. That file is how the next
 // holder finds survivors, how a command knows that it runs inside a tick, and, by being renamed, how a tick is told to
 // stop: a rename needs no room on the disk.
-import { renameSync, rmSync, writeFileSync } from 'node:fs';
+import { renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { isHeld } from '../disk/lock.js';
 import { readIfPresent, statIfPresent, unlessMissing } from '../disk/read.js';
+import { removeFile } from '../disk/remove.js';
 import type { Marker } from '../process/marker.js';
 import type { Loop } from './loop.js';
 
@@ -38,7 +39,7 @@ export function writeTickOwner(loop: Loop, owner: TickOwner): void {
 }
 
 export function clearTickOwner(loop: Loop): void {
-  for (const file of [ownerFile(loop), stopFile(loop)]) rmSync(file, { force: true });
+  for (const file of [ownerFile(loop), stopFile(loop)]) removeFile(file);
 }
 
 /** Whether there was a tick to tell. */

@@ -1,13 +1,14 @@
 import type { ChildProcessWithoutNullStreams } from 'node:child_process';
 import type { Command } from '../core/config.js';
 import type { Env } from '../core/environment.js';
-import { attempt, attemptAsync, messageOf } from '../core/reading.js';
+import { attempt, attemptAsync, known, messageOf } from '../core/reading.js';
 import { MINUTE, SECOND } from '../core/time.js';
 import { monotonicMs } from './clock.js';
 import type { Ending } from './ending.js';
 import type { Guardian } from './guardian.js';
 import { newMarker, type Marker } from './marker.js';
 import { spawnMarked } from './spawn.js';
+import type { Standby } from './standby.js';
 import { forkCount, sendSignal, sweep } from './sweep.js';
 
 /** Where a command runs, and under whose watch. */
@@ -29,6 +30,8 @@ export interface Launch {
   readonly silenceMs?: number | null;
   /** How to ask it to stop, and how long it then has. The default is SIGTERM to its group, and 1 s. */
   readonly stop?: { readonly signal: NodeJS.Signals; readonly graceMs: number };
+  /** A shell that may have been started for it. */
+  readonly standby?: Standby | null;
   readonly onOutput: (stream: 'stdout' | 'stderr', chunk: Buffer) => void;
 }
 
@@ -49,8 +52,10 @@ export async function runTree(where: Surroundings, launch: Launch): Promise<Endi
   if (!prepared.known) return { is: 'unstarted', why: prepared.why };
   const { marker, watch } = prepared.value;
   try {
-    const forksBefore = forkCount();
-    const child = await attemptAsync(() => spawnMarked(launch.command, where.cwd, where.env, marker));
+    const plan = { command: launch.command, cwd: where.cwd, env: where.env, marker };
+    const ready = launch.standby?.release(plan);
+    const forksBefore = ready ? ready.forksBefore : forkCount();
+    const child = ready ? known(ready.child) : await attemptAsync(() => spawnMarked(plan));
     if (!child.known) return { is: 'unstarted', why: child.why };
     if (child.value.pid === undefined) {
       const error = await new Promise((resolve) => child.value.once('error', resolve));

@@ -15,6 +15,7 @@ import type { Setting } from '../loop/setting.js';
 import { record, updateLoop, type Decide, type UpdateOptions } from '../loop/update.js';
 import type { Guardian } from '../process/guardian.js';
 import type { Surroundings } from '../process/run.js';
+import type { Standby } from '../process/standby.js';
 import type { Tenure } from './tick-lock.js';
 
 /** What a tick is doing, for whoever watches. */
@@ -50,6 +51,7 @@ export class Session {
   readonly workspace: string;
   /** Once the tick is admitted, with those of a shared fleet: unknown spend is not free under them either. */
   caps: Caps;
+  standby: Standby | null = null;
   private noted: LoopEvent[] = [];
   private openedDesk: Promise<Desk> | undefined;
   private snapshotTimer: NodeJS.Timeout | undefined;
@@ -150,6 +152,7 @@ export class Session {
   }
 
   async close(): Promise<void> {
+    this.standby?.dismiss();
     if (this.snapshotTimer !== undefined) this.mendSnapshot();
     await this.snapshotWritten;
     await (await this.openedDesk)?.close();

@@ -1,10 +1,11 @@
 // The last step before the agent: the workspace is made ready, and the journal says `started`.
-import { rmSync } from 'node:fs';
+
 import type { LoopEvent } from '../core/events.js';
 import { gateEvents, refusals, type GateVerdict, type Observed } from '../core/gates.js';
 import { takeTurn } from '../core/rounds.js';
 import { fail, unknown } from '../core/verdict.js';
 import type { Claim } from '../core/work.js';
+import { removeFile } from '../disk/remove.js';
 import { isTracked } from '../loop/observe.js';
 import type { Look } from '../workspace/look.js';
 import type { Readiness } from './prepare.js';
@@ -36,7 +37,7 @@ export async function start(
   if (ready.is === 'conflict') return refuse(session, seen, [{ name: 'conflict', ...fail(ready.why), effect: 'halt' }]);
   if (ready.is === 'blind' || tenure.signal.aborted)
     return refuse(session, ready.is === 'blind' ? { ...seen, workspace: unknown(ready.why) } : seen);
-  if (!resuming) rmSync(reportFile(session.loop), { force: true });
+  if (!resuming) removeFile(reportFile(session.loop));
 
   return session.decideToStart<Refusal | GateVerdict[]>((state, now) => {
     const gates = judgeAgain(session, state, seen, now);

@@ -20,6 +20,7 @@ import { nothingRan, type TickResult } from './result.js';
 import { Session, type Progress } from './session.js';
 import { withTickLock, type Tenure } from './tick-lock.js';
 import { whatIsDue } from './turn.js';
+import { standByForWork } from './work.js';
 
 export type { Progress, TickResult };
 
@@ -61,7 +62,10 @@ async function holding(loop: Loop, tenure: Tenure, options: TickOptions): Promis
 
   const session = new Session({ ...options, loop, approval, setting: setting.value, tenure }, state);
   try {
-    await options.cue;
+    if (options.cue) {
+      session.standby = standByForWork(session);
+      await options.cue;
+    }
     return await inSession(session, options.ifDue === true);
   } finally {
     await session.close();

@@ -12,10 +12,12 @@ import type { WorkEnd, WorkReport } from '../core/work.js';
 import { checksum } from '../disk/hash.js';
 import { readText } from '../disk/read.js';
 import type { Loop } from '../loop/loop.js';
+import { isTracked } from '../loop/observe.js';
 import { describeFailure } from '../process/capture.js';
 import { succeeded, type Ending } from '../process/ending.js';
 import { Excerpt } from '../process/excerpt.js';
-import { runTree } from '../process/run.js';
+import { runTree, type Surroundings } from '../process/run.js';
+import { standBy, type Standby } from '../process/standby.js';
 import type { Session } from './session.js';
 import type { TickLog } from './tick-log.js';
 
@@ -41,12 +43,25 @@ function endOf(command: Command, ending: Ending, stderr: string): WorkEnd {
   };
 }
 
+function placeOfCommand(session: Session): Surroundings {
+  return session.inWorkspace({ ...session.setting.workEnv, LOOPCTL_REPORT: reportFile(session.loop) });
+}
+
+/** For the tick that is to come, if it is a plain command whose folder loopctl leaves as it is. */
+export function standByForWork(session: Session): Standby | null {
+  const { approval, config, state, tenure } = session;
+  if (config.work.is !== 'command' || isTracked(approval) || state.status.is !== 'running') return null;
+  const { cwd, env } = placeOfCommand(session);
+  const next = { ...env, LOOPCTL_TICK: String(state.iterations + 1) };
+  return standBy({ command: config.work.command, cwd, env: next, marker: tenure.marker });
+}
+
 async function runCommand(session: Session, command: Command, prompt: string, log: TickLog): Promise<WorkReport> {
   const { tickTimeoutMs, silenceMs } = session.config.limits;
-  const where = session.inWorkspace({ ...session.setting.workEnv, LOOPCTL_REPORT: reportFile(session.loop) });
+
   const output = { stdout: new Excerpt(64 * 1024, 256 * 1024), stderr: new Excerpt(0, 2048) };
-  const ending = await runTree(where, {
-    ...{ command, stdin: prompt, timeoutMs: tickTimeoutMs, silenceMs },
+  const ending = await runTree(placeOfCommand(session), {
+    ...{ command, stdin: prompt, timeoutMs: tickTimeoutMs, silenceMs, standby: session.standby },
     onOutput(stream, chunk) {
       output[stream].add(chunk);
       log.add(stream, chunk);

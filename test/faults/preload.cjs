@@ -39,7 +39,7 @@ const CALLS = {
     writeSync: (_, data) => data.length > 0,
     openSync: (path, flags) => opensToWrite(flags) && !exists(path),
     mkdirSync: (path) => !exists(path),
-    rmSync: exists,
+    ...{ rmSync: exists, unlinkSync: exists },
   },
   reads: {
     ...{ readFileSync: always, readSync: always, readdirSync: always, readlinkSync: always, realpathSync: always },
