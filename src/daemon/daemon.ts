@@ -11,13 +11,14 @@ import { monotonicMs } from '../process/clock.js';
 import { createGuardian } from '../process/guardian.js';
 import type { Host } from '../project/host.js';
 import { registryDir } from '../project/registry.js';
-import { Dispatcher, type Post } from './dispatcher.js';
+import { Dispatcher } from './dispatcher.js';
 
 import { Errands } from './errands.js';
 import { daemonFiles, type DaemonFiles } from './files.js';
 import { Installation } from './installation.js';
 import type { Log } from './log.js';
 import { pinBundles } from './pinned-code.js';
+import type { Post } from './post.js';
 import { writeRecord, type DaemonRecord, type Phase } from './record.js';
 import { Roster } from './roster.js';
 import type { DaemonSettings } from './settings.js';

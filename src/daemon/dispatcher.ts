@@ -1,25 +1,11 @@
 // Gives the slots to the loops that are ready, longest waiter first.
-import { cutShort, hasRoom, leadFor, readyAt, restAfter, restAfterError, type Capacity } from '../core/agenda.js';
-import { endOverdue, missEvent, wasMissed, type Vigil } from '../core/lateness.js';
+import { cutShort, hasRoom, leadFor, readyAt, restAfterError, type Capacity } from '../core/agenda.js';
 import { attemptAsync } from '../core/reading.js';
-import { formatDuration, SECOND, type Instant } from '../core/time.js';
-import { isRunInForeground } from '../loop/drivers.js';
-import { record } from '../loop/update.js';
-import type { Guardian } from '../process/guardian.js';
-import type { TickOptions, TickResult } from '../tick/tick.js';
+import { SECOND, type Instant } from '../core/time.js';
 import type { Entry } from './entry.js';
-import type { Log } from './log.js';
-import type { Roster } from './roster.js';
+import type { Post } from './post.js';
+import type { Haste } from './tick-once.js';
 import type { WatchedProject } from './watched-project.js';
-
-export interface Post {
-  readonly roster: Roster;
-  readonly guardian: Guardian;
-  readonly log: Log;
-  vigil(): Vigil;
-  /** Something has ended, or changed what is due. */
-  onChange(): void;
-}
 
 /** A burst of starts gives way after this long, so that running ticks' output and timers are attended to. */
 const LONGEST_BURST_MS = SECOND;
@@ -29,8 +15,6 @@ interface Waiter {
   readonly watched: WatchedProject;
   readonly at: Instant;
 }
-
-type Haste = Pick<TickOptions, 'cue' | 'hurried'>;
 
 /** A tick goes as far as its first wait before the next goes on, and none is wound up until all have begun. */
 const giveWay = (): Promise<void> => new Promise((resolve) => process.nextTick(resolve));
@@ -114,7 +98,9 @@ export class Dispatcher {
     entry.ticking = true;
     entry.stamp = NaN;
 
-    const tried = await attemptAsync(() => this.tickOnce(entry, interrupt.signal, haste));
+    const tried = await attemptAsync(async () =>
+      (await import('./tick-once.js')).tickOnce(this.post, entry, interrupt.signal, haste),
+    );
     entry.setProblem(this.post.log, tried.known ? null : `could not tick: ${tried.why}`);
     if (!tried.known) entry.rest = restAfterError(entry.rest, Date.now());
     // What woke the project meanwhile may have come too late for this tick's gates, or for its view of the state.
@@ -126,53 +112,5 @@ export class Dispatcher {
     this.running.ticks--;
     this.running.agents -= agents;
     this.post.onChange();
-  }
-
-  private async tickOnce(entry: Entry, signal: AbortSignal, haste: Haste): Promise<void> {
-    const { loop, standing } = entry;
-    const vigil = this.post.vigil();
-    // Someone is watching it in a terminal, and would see none of the ticks that were taken from them.
-    if (await isRunInForeground(loop)) {
-      entry.rest = { ...entry.rest, until: Date.now() + SECOND };
-      return;
-    }
-    const missed = entry.excusedAt < vigil.since && wasMissed(standing, entry.iterations > 0, vigil);
-    let noted: Promise<unknown> | undefined;
-    const { tick } = await import('../tick/tick.js');
-    const result = await tick(loop, {
-      ...{ guardian: this.post.guardian, driver: 'daemon', ifDue: true, quiet: true, signal, ...haste },
-      onProgress: ({ is }) => {
-        if (is !== 'started' || !(missed || standing.overdue)) return;
-        const event = missed ? missEvent(standing.wantsAt as Instant, Date.now()) : endOverdue();
-        noted = attemptAsync(() => record(loop, event)).then((written) => {
-          if (!written.known) entry.say(this.post.log, 'error', `could not record that it was late: ${written.why}`);
-          entry.errandBy(Date.now());
-          this.post.onChange();
-        });
-      },
-    });
-    await noted;
-    const now = Date.now();
-    entry.take(result.state, now);
-    entry.rest = restAfter(result, entry.rest, now);
-    if (result.outcome === 'refused') entry.excusedAt = now;
-    this.report(entry, result);
-  }
-
-  private report(entry: Entry, { outcome, reason, iteration, state }: TickResult): void {
-    const { log } = this.post;
-    const { status, last, hold } = state;
-    const refusal = outcome === 'refused' && iteration === null ? (hold?.gate ?? reason) : null;
-    if (refusal !== null && refusal !== entry.refusal)
-      entry.say(log, hold?.blind ? 'warn' : 'info', `held: ${reason}`, { outcome, gate: hold?.gate });
-    entry.refusal = refusal;
-    if (iteration !== null && last !== null) {
-      const tookMs = last.endedAt - last.startedAt;
-      const words = `tick ${iteration} ${outcome} in ${formatDuration(tookMs)}${outcome === 'ok' ? '' : `: ${reason}`}`;
-      entry.say(log, outcome === 'ok' ? 'info' : 'warn', words, { outcome, iteration, took_ms: tookMs });
-    }
-    if (status.is === 'halted')
-      entry.say(log, 'warn', `halted on ${status.reason}: ${status.detail}`, { halt_reason: status.reason });
-    if (status.is === 'done') entry.say(log, 'info', `done: ${status.reason}`);
   }
 }

@@ -1,7 +1,7 @@
 import { NO_REST, standingOf, UNREAD, type Rest, type Standing } from '../core/agenda.js';
 import { ALWAYS_KEPT } from '../core/log-retention.js';
 import type { LoopState } from '../core/state.js';
-import type { Instant } from '../core/time.js';
+import { MINUTE, type Instant } from '../core/time.js';
 import { loopAt, type Loop } from '../loop/loop.js';
 import type { Project } from '../project/project.js';
 import type { Level, Log } from './log.js';
@@ -66,6 +66,11 @@ export class Entry {
 
   errandBy(at: Instant): void {
     this.errandAt = Math.min(this.errandAt, at);
+  }
+
+  errandFailed(log: Log, what: string, why: string): void {
+    this.say(log, 'error', `could not ${what}: ${why}`);
+    this.errandBy(Date.now() + MINUTE);
   }
 
   say(log: Log, level: Level, message: string, fields: object = {}): void {

@@ -7,7 +7,7 @@ import type { Host } from '../project/host.js';
 import { daemonFiles } from './files.js';
 
 /** Lazily imported modules are named `ROOM.FILE.cjs`. Those of these rooms are nothing that a tick loads. */
-const TICK_BUNDLE = /^(?!cli\.|web\.|doctor\.|control\.|views\.|daemon\.(?:daemon|log)\.)[\w-]+\.[\w.-]+\.cjs$/;
+const TICK_BUNDLE = /^(?!cli\.|web\.|doctor\.|control\.|views\.|daemon\.(?:daemon|log|serve)\.)[\w-]+\.[\w.-]+\.cjs$/;
 
 type Sources = Map<string, () => Buffer>;
 
