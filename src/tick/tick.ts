@@ -3,6 +3,7 @@ import { gateEvents, judgeGates, refusals } from '../core/gates.js';
 import { insist } from '../core/problem.js';
 import type { LoopState } from '../core/state.js';
 import { iso } from '../core/time.js';
+import { statIfPresent } from '../disk/read.js';
 import { announce } from '../loop/announce.js';
 import type { Loop } from '../loop/loop.js';
 import { observeNearby } from '../loop/observe.js';
@@ -55,6 +56,8 @@ async function heartbeat({ project }: Loop): Promise<void> {
 }
 
 async function holding(loop: Loop, tenure: Tenure, options: TickOptions): Promise<TickResult> {
+  const journalBytes = (): number | undefined => statIfPresent(loop.journal)?.size;
+  const bytesRead = options.cue && journalBytes();
   const { state } = await updateLoop(loop, () => ({ events: [], result: null }), { depth: 'recent' });
   const { approval } = state;
   const setting = approval && (await readSetting(loop, approval.config));
@@ -66,10 +69,12 @@ async function holding(loop: Loop, tenure: Tenure, options: TickOptions): Promis
       session.standby = standByForWork(session);
       await options.cue;
     }
-    return await inSession(session, options.ifDue === true);
+    if (!options.cue || journalBytes() === bytesRead) return await inSession(session, options.ifDue === true);
   } finally {
     await session.close();
   }
+  // A `pause` or an `approve` came while it waited, so what was read ahead is out of date.
+  return holding(loop, tenure, { ...options, cue: undefined });
 }
 
 /** A loop that was never approved, was moved, or whose environment cannot be read: the `config` gate says which. */

@@ -3,7 +3,11 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import type { LoopEvent } from '../../src/core/events.js';
+import { linesFrom } from '../../src/disk/journal.js';
+import { loadLoop } from '../../src/loop/read.js';
 import { record } from '../../src/loop/update.js';
+import { directLoop } from '../support/direct.js';
 import { until } from '../support/sandbox.js';
 import { LINGER, NOTE, SELDOM, stage, UNLIMITED } from './stage.js';
 
@@ -212,4 +216,25 @@ test('it leaves a loop to `loopctl run` for as long as that drives it', async ()
   expect(new Set(runs('drivers'))).toEqual(new Set([String(run.child.pid)]));
   run.child.kill('SIGINT');
   await until('the daemon has taken over', () => runs('drivers').includes(String(child.pid)));
+});
+
+test('a crowd that is due at once has one round a moment, and none before it, also with too few slots', async () => {
+  const { box, daemon, ran, runs, loop } = stage();
+  const names = Array.from({ length: 12 }, (_, index) => `x${index}`);
+  for (const name of names) await directLoop(box, { command: NOTE, schedule: '* * * * * *', limits: UNLIMITED }, name);
+  const { ended } = await daemon(['--max-ticks', '9']);
+  for (const name of names) await ran(name, 3);
+  await box.must('daemon', 'stop');
+  expect((await ended).code).toBe(0);
+
+  for (const name of names) {
+    const rounds = [...linesFrom<LoopEvent>(loop(name).journal, 0)]
+      .flatMap((line) => (line.is === 'entry' ? [line.entry] : []))
+      .filter(({ events }) => events.some(({ is }) => is === 'started'))
+      .map(({ at, events }) => ({ at, moment: events.find((event) => event.is === 'rounds')?.rounds?.servedUntil }));
+    expect(runs(name)).toEqual(rounds.map((_, index) => String(index + 1)));
+    expect(new Set(rounds.map(({ moment }) => moment)).size).toBe(rounds.length);
+    for (const { at, moment } of rounds) expect(at).toBeGreaterThanOrEqual(moment as number);
+    expect(loadLoop(loop(name), 'whole')).toMatchObject({ damage: null, stale: false, state: { open: null } });
+  }
 });

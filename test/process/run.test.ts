@@ -1,4 +1,5 @@
 import { existsSync, readFileSync } from 'node:fs';
+import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { capture, readOutput } from '../../src/process/capture.js';
 import { Excerpt } from '../../src/process/excerpt.js';
@@ -70,11 +71,16 @@ describe.runIf(process.platform === 'linux')('on Linux', () => {
   });
 });
 
-test('an excerpt keeps both ends, however the output was cut into chunks', () => {
-  for (const size of [1, 3, 7, 100]) {
-    const excerpt = new Excerpt(4, 5);
-    const bytes = Buffer.from('abcdefghijklmnopqrstuvwxyz');
-    for (let at = 0; at < bytes.length; at += size) excerpt.add(bytes.subarray(at, at + size));
-    expect(excerpt.text()).toBe('abcd [… 17 bytes left out …] vwxyz');
-  }
+test('an excerpt keeps all that fits, or both ends, however the output was cut into chunks', () => {
+  const room = fc.nat(12);
+  const chunks = fc.array(fc.stringMatching(/^[a-z]{0,20}$/), { maxLength: 8 });
+  const holds = fc.property(room, room, chunks, (head, lessOne, texts) => {
+    const [tail, all] = [lessOne + 1, texts.join('')];
+    const excerpt = new Excerpt(head, tail);
+    for (const text of texts) excerpt.add(Buffer.from(text));
+    const leftOut = all.length - head - tail;
+    const ends = `${all.slice(0, head)} [… ${leftOut} bytes left out …] ${all.slice(-tail)}`;
+    expect(excerpt.text()).toBe(leftOut > 0 ? ends : all);
+  });
+  fc.assert(holds, { seed: 1, numRuns: 1000 });
 });
