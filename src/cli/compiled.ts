@@ -1,23 +1,18 @@
 // Compiling is a third of what loopctl adds to Node's own start. For the bundles that run all night, V8's compiled code
 // is kept in LOOPCTL_HOME, where no agent's sandbox can write. Node 22 has such a cache built in; Node 20 has not.
-import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { Script } from 'node:vm';
 import { attempt } from '../core/reading.js';
+import { swapFile } from '../disk/swap.js';
 
 const STALE_AFTER_MS = 7 * 24 * 3_600_000;
 
 /** Whole or not at all, and on the disk before it has its name: V8 takes the content on trust. */
 function keep(script: Script, folder: string, file: string): void {
-  const draft = `${file}.${process.pid}`;
-  try {
-    // Not recursive: a LOOPCTL_HOME that is not there is not made for this.
-    if (statSync(folder, { throwIfNoEntry: false }) === undefined) mkdirSync(folder, { mode: 0o700 });
-    writeFileSync(draft, script.createCachedData(), { flush: true });
-    renameSync(draft, file);
-  } finally {
-    rmSync(draft, { force: true });
-  }
+  // Not recursive: a LOOPCTL_HOME that is not there is not made for this.
+  if (statSync(folder, { throwIfNoEntry: false }) === undefined) mkdirSync(folder, { mode: 0o700 });
+  swapFile(file, script.createCachedData(), { flush: true });
   for (const name of readdirSync(folder)) {
     if (Date.now() - statSync(join(folder, name)).mtimeMs > STALE_AFTER_MS) rmSync(join(folder, name));
   }

@@ -29,7 +29,15 @@ function define(command: Command, spec: CommandSpec, chosen: (parsed: Parsed) =>
   for (const [name, subcommand] of Object.entries(spec.subcommands ?? {})) {
     define(command.command(name).description(subcommand.summary ?? ''), subcommand, chosen);
   }
-  if (spec.run) command.action(() => chosen({ spec, args: command.args, flags: command.optsWithGlobals() }));
+  if (!spec.run) return;
+  command.allowExcessArguments(spec.subcommands !== undefined).action(() => {
+    // Commander would only count it, as one argument too many.
+    if (spec.subcommands && command.args.length > 0) {
+      const known = `Its subcommands are ${Object.keys(spec.subcommands).join(', ')}. For example:`;
+      command.error([`unknown command '${command.args[0]}'. ${known}`, ...spec.examples].join('\n  '));
+    }
+    chosen({ spec, args: command.args, flags: command.optsWithGlobals() });
+  });
 }
 
 /** What people try first, for which spelling suggests the wrong thing. */

@@ -6,6 +6,7 @@ import { plural } from '../core/text.js';
 import { formatDuration, iso, SECOND, type Instant } from '../core/time.js';
 import { statIfPresent } from '../disk/read.js';
 import { removeFile } from '../disk/remove.js';
+import { clearLeftovers } from '../disk/replace.js';
 import { daemonLockFile } from '../loop/drivers.js';
 import { monotonicMs } from '../process/clock.js';
 import { createGuardian } from '../process/guardian.js';
@@ -100,6 +101,7 @@ export class Daemon {
   async run(): Promise<'stopped' | 'upgraded'> {
     const { host, files, options } = this;
     for (const file of [files.stop, files.stopNow, files.record]) removeFile(file);
+    clearLeftovers(files.record);
     this.lockInode = statIfPresent(daemonLockFile(host))?.ino;
     pinBundles(host);
     mkdirSync(registryDir(host), { recursive: true, mode: 0o700 });

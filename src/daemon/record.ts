@@ -1,7 +1,8 @@
 // What a running daemon says of itself, for `daemon status`, `daemon stop` and `daemon --detach`.
-import { renameSync, writeFileSync } from 'node:fs';
+
 import { attempt, blind, known, type Reading } from '../core/reading.js';
 import { readIfPresent } from '../disk/read.js';
+import { swapFile } from '../disk/swap.js';
 import type { Host } from '../project/host.js';
 import { daemonFiles } from './files.js';
 
@@ -36,9 +37,7 @@ export interface DaemonRecord extends Census {
 
 /** Not synced: after a power cut there is no daemon for it to describe. */
 export function writeRecord(host: Host, record: DaemonRecord): void {
-  const file = daemonFiles(host).record;
-  writeFileSync(`${file}.new`, `${JSON.stringify(record)}\n`);
-  renameSync(`${file}.new`, file);
+  swapFile(daemonFiles(host).record, `${JSON.stringify(record)}\n`);
 }
 
 export function readRecord(host: Host): Reading<DaemonRecord> {

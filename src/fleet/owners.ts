@@ -3,10 +3,11 @@ import type { Waiting } from '../core/fleet.js';
 import { machineOf } from '../core/machines.js';
 import { attempt, attemptAsync, known, mapReading, type Reading } from '../core/reading.js';
 import { hasPendingWork, type LoopState } from '../core/state.js';
-import { errorCode } from '../disk/read.js';
+
 import { loopAt, loopExists, type Loop } from '../loop/loop.js';
 import { readLoop } from '../loop/read.js';
 import { isTicking } from '../loop/tick-owner.js';
+import { mayBeAlive } from '../process/alive.js';
 import type { Project } from '../project/project.js';
 import type { Board } from './board.js';
 import type { FleetStore } from './store.js';
@@ -52,13 +53,7 @@ export function localOwners(project: Project): Owners {
         const loop = loopOf(owner);
         return loop !== null && (await isTicking(loop));
       }),
-    isAsking(_, { pid }) {
-      try {
-        return process.kill(pid, 0);
-      } catch (error) {
-        return errorCode(error) === 'EPERM';
-      }
-    },
+    isAsking: (_, { pid }) => mayBeAlive(pid),
   };
 }
 

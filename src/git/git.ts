@@ -2,13 +2,15 @@ import { spawn } from 'node:child_process';
 import type { Env } from '../core/environment.js';
 import { Problem } from '../core/problem.js';
 import { oneLine } from '../core/text.js';
-import { MINUTE } from '../core/time.js';
+import { MINUTE, SECOND } from '../core/time.js';
 
 /** A checkout, named outright: left to find one itself, git would answer for an outer repository if this one broke. */
 export interface Checkout {
   readonly top: string;
   readonly gitDir: string;
   readonly env: Env;
+  /** Once this has aborted, git has seconds to answer, and not minutes. */
+  readonly interruption?: AbortSignal;
 }
 
 export interface GitOptions {
@@ -46,6 +48,8 @@ const SETTINGS = [
 ].flatMap((setting) => ['-c', setting]);
 
 const TIMEOUT_MS = 10 * MINUTE;
+/** An interrupted tick still needs git, to record what it changed, but one that hangs must not keep it from ending. */
+const INTERRUPTED_TIMEOUT_MS = 10 * SECOND;
 const GRACE_MS = 2000;
 const MOST_BYTES = 256 * 2 ** 20;
 
@@ -71,12 +75,26 @@ export function runGit(checkout: Checkout, args: readonly string[], options: Git
     );
     if (child.pid === undefined) return;
 
-    let timer = setTimeout(() => {
-      giveUp(`did not end within ${TIMEOUT_MS / MINUTE} minutes`);
+    const timers: NodeJS.Timeout[] = [];
+    const after = (ms: number, act: () => void): void => void timers.push(setTimeout(act, ms));
+    let overdue: string | undefined;
+    const end = (within: string): void => {
+      const why = (overdue ??= `did not end within ${within}`);
       // Asked first, so that it can take its locks away. A suspended git hears only the second.
       child.kill();
-      timer = setTimeout(() => child.kill('SIGKILL'), GRACE_MS);
-    }, TIMEOUT_MS);
+      after(GRACE_MS, () => {
+        child.kill('SIGKILL');
+        giveUp(why);
+      });
+    };
+    const hurry = (): void =>
+      after(INTERRUPTED_TIMEOUT_MS, () =>
+        end(`the ${INTERRUPTED_TIMEOUT_MS / SECOND} seconds that an interrupted tick allows it`),
+      );
+    after(TIMEOUT_MS, () => end(`${TIMEOUT_MS / MINUTE} minutes`));
+    if (checkout.interruption?.aborted) hurry();
+    else checkout.interruption?.addEventListener('abort', hurry);
+
     const chunks: Buffer[] = [];
     const most = options.cutAtBytes ?? MOST_BYTES;
     let bytes = 0;
@@ -89,7 +107,9 @@ export function runGit(checkout: Checkout, args: readonly string[], options: Git
     child.stderr.on('data', (chunk: Buffer) => (stderr = (stderr + chunk.toString()).slice(-4000)));
     child.stdin.on('error', () => undefined).end(options.stdin);
     child.on('close', (code, signal) => {
-      clearTimeout(timer);
+      timers.forEach(clearTimeout);
+      checkout.interruption?.removeEventListener('abort', hurry);
+      if (overdue !== undefined) return giveUp(overdue);
       const cut = bytes > most;
       if (cut && options.cutAtBytes === undefined) return giveUp(`printed more than ${most / 2 ** 20} MB`);
       if (cut || code === 0 || (code !== null && options.answers?.includes(code))) {
@@ -112,4 +132,12 @@ export async function git(checkout: Checkout, args: readonly string[], options?:
 
 export function splitNul(output: string): string[] {
   return output.split('\0').slice(0, -1);
+}
+
+/** `Promise.all`, but a failure waits for the others, so that no git is left running when its tick has ended. */
+export async function together<T extends readonly unknown[] | []>(
+  work: T,
+): Promise<{ -readonly [K in keyof T]: Awaited<T[K]> }> {
+  await Promise.allSettled(work);
+  return Promise.all(work);
 }

@@ -7,7 +7,7 @@ import { oneLine } from '../core/text.js';
 import { entriesOf, statIfPresent, unlessMissing } from '../disk/read.js';
 import { mayBeAlive } from '../process/alive.js';
 import { parseRaw, PLAIN_DIFF } from './changes.js';
-import { git, runGit, splitNul, type Checkout, type GitOptions } from './git.js';
+import { git, runGit, splitNul, together, type Checkout, type GitOptions } from './git.js';
 
 /** A checkout, with a folder for its indexes, each named after the tree that it holds, and its ignore rules. */
 export interface Tracked {
@@ -96,7 +96,7 @@ export function snapshot(tracked: Tracked, from: string): Promise<Snapshot> {
   const { checkout } = tracked;
   return withIndex(tracked, from, async (options, keepAs) => {
     // As latin1, so that a name that is not UTF-8 goes back to git byte for byte.
-    const [modified, untracked] = await Promise.all([
+    const [modified, untracked] = await together([
       listWhole(checkout, ['diff-files', '-z', '--raw', ...PLAIN_DIFF], options).then((out) =>
         parseRaw(out.toString('latin1')),
       ),

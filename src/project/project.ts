@@ -24,6 +24,8 @@ export interface Project {
   readonly store: string;
   readonly repository: Repository | null;
   readonly locks: Locks;
+  /** Within a tick, aborts when that is interrupted. */
+  readonly interruption?: AbortSignal;
 }
 
 /** In a worktree's own git folder: the project and the loop that it belongs to. */

@@ -62,7 +62,8 @@ export class Session {
     /** As of the last write, with what has been noted since. */
     public state: LoopState,
   ) {
-    ({ loop: this.loop, approval: this.approval, setting: this.setting, tenure: this.tenure } = parts);
+    this.loop = { ...parts.loop, project: { ...parts.loop.project, interruption: parts.tenure.signal } };
+    ({ approval: this.approval, setting: this.setting, tenure: this.tenure } = parts);
     this.config = parts.approval.config;
     this.caps = parts.setting.fleet.config.caps;
     this.workspace = workspaceOf(parts.loop, state);

@@ -1,9 +1,10 @@
 // Reading a thousand journals takes ten Node starts. So for a large project, the status of each loop that is at rest
 // is remembered, with the size and times of every file that it was read from, as git's index does for a checkout.
-import { mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, statSync } from 'node:fs';
 import { dirname, join, sep } from 'node:path';
 import { attempt } from '../core/reading.js';
 import { checksum } from '../disk/hash.js';
+import { swapFile } from '../disk/swap.js';
 import { loopAt, loopExists, loopNames } from '../loop/loop.js';
 import type { Project } from '../project/project.js';
 import { loopStatus, type LoopStatus, type Outlook } from './status.js';
@@ -36,14 +37,8 @@ function isAtRest(loop: LoopStatus): boolean {
 }
 
 function remember(file: string, basis: string, memo: Memo): void {
-  const draft = `${file}.${process.pid}`;
-  try {
-    mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
-    writeFileSync(draft, `${basis}\n${JSON.stringify(memo)}`);
-    renameSync(draft, file);
-  } finally {
-    rmSync(draft, { force: true });
-  }
+  mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+  swapFile(file, `${basis}\n${JSON.stringify(memo)}`);
 }
 
 /** Every loop of the project on this machine. A memo that cannot be read or written only costs time. */

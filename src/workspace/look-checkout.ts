@@ -4,7 +4,7 @@ import { LOOP_NAME } from '../core/config.js';
 import { tolerate, type Finding, type Sight } from '../core/drift.js';
 import type { Approval, Tolerated } from '../core/state.js';
 import type { Instant } from '../core/time.js';
-import { git } from '../git/git.js';
+import { git, together } from '../git/git.js';
 import { isAncestor, resolve, treeOf } from '../git/refs.js';
 import { pruneIndexes, snapshot, type Tracked } from '../git/snapshot.js';
 import { loopAt, loopExists, type Loop } from '../loop/loop.js';
@@ -19,7 +19,7 @@ const HEAD = 'HEAD';
 
 async function lastCommit(tracked: Tracked): Promise<{ head: string | null; committed: string }> {
   const { checkout } = tracked;
-  const [head] = await Promise.all([resolve(checkout, 'HEAD'), vouchForExcludes(tracked)]);
+  const [head] = await together([resolve(checkout, 'HEAD'), vouchForExcludes(tracked)]);
   return {
     head,
     committed: head === null ? await git(checkout, ['mktree'], { stdin: '' }) : await treeOf(checkout, head),
@@ -29,7 +29,7 @@ async function lastCommit(tracked: Tracked): Promise<{ head: string | null; comm
 export async function checkoutBaseline(loop: Loop, approval: Approval): Promise<Tolerated> {
   const tracked = trackedFor(loop, approval);
   const { head, committed } = await lastCommit(tracked);
-  const [found, staged] = await Promise.all([snapshot(tracked, committed), stagedChanges(tracked.checkout, head)]);
+  const [found, staged] = await together([snapshot(tracked, committed), stagedChanges(tracked.checkout, head)]);
   pruneIndexes(tracked, [committed, found.tree]);
   const findings = [
     ...versionFindings(loop.project, staged, 'staged'),

@@ -5,7 +5,7 @@ import { oneLine } from '../core/text.js';
 import { checksum } from '../disk/hash.js';
 import { statIfPresent } from '../disk/read.js';
 import { changesBetween, linesBetween, parseRaw, PLAIN_DIFF, type RawChange } from '../git/changes.js';
-import { git, type Checkout } from '../git/git.js';
+import { git, together, type Checkout } from '../git/git.js';
 import { isIgnoreFile, newlyHidden } from '../git/hidden.js';
 import { snapshot, type Snapshot, type Tracked } from '../git/snapshot.js';
 import { gitDirAt, type Project } from '../project/project.js';
@@ -79,7 +79,7 @@ export function versionFindings(project: Project, versions: readonly RawChange[]
 
 export async function lookAtFiles(project: Project, tracked: Tracked, basis: Basis): Promise<Sight & { tree: string }> {
   const { checkout } = tracked;
-  const [found, staged, committed] = await Promise.all([
+  const [found, staged, committed] = await together([
     snapshot(tracked, basis.from),
     stagedChanges(checkout, basis.head),
     committedChanges(checkout, basis.commits),

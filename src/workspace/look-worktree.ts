@@ -4,7 +4,7 @@ import { BRANCH_FINDING, type Finding, type Sight } from '../core/drift.js';
 import type { Approval, Tolerated, Worktree } from '../core/state.js';
 import { checksum } from '../disk/hash.js';
 import { readIfPresent, statIfPresent, unlessMissing } from '../disk/read.js';
-import { git, type Checkout } from '../git/git.js';
+import { git, together, type Checkout } from '../git/git.js';
 import { compareWithBase } from '../git/landed.js';
 import { hasOwnIndex } from '../git/snapshot.js';
 import { isAncestor, readRefs, type Ref } from '../git/refs.js';
@@ -120,7 +120,7 @@ export async function lookAtWorktree(
     });
     return { sight, checkout, head, commits };
   };
-  const [branches, { sight, checkout, head, commits }] = await Promise.all([reading, looking()]);
+  const [branches, { sight, checkout, head, commits }] = await together([reading, looking()]);
 
   const findings = [...sight.findings, ...(await branchFindings(loop, worktree, branches))];
   if (!(await isAncestor(checkout, worktree.pin, head))) {

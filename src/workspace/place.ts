@@ -24,9 +24,9 @@ export function worktreePath({ project, name }: Loop): string {
   return join(project.host.home, 'worktrees', checksum(project.root), name);
 }
 
-export function personsCheckout({ repository, host, root }: Project): Checkout {
+export function personsCheckout({ repository, host, root, interruption }: Project): Checkout {
   if (repository === null) throw new Problem('blind', `${root} is not in a git repository`);
-  return { top: repository.top, gitDir: repository.gitDir, env: withoutGitLocation(host.env) };
+  return { top: repository.top, gitDir: repository.gitDir, env: withoutGitLocation(host.env), interruption };
 }
 
 /** The git folder that all of a repository's checkouts share. */
@@ -40,7 +40,8 @@ export function worktreeCheckout(loop: Loop, top: string): Checkout | null {
   const text = gitDir && readIfPresent(join(gitDir, OWNER_FILE));
   const owner = text ? (JSON.parse(text) as WorktreeOwner) : null;
   if (gitDir === null || owner?.root !== loop.project.root || owner.loop !== loop.name) return null;
-  return { top, gitDir, env: withoutGitLocation(loop.project.host.env) };
+  const { host, interruption } = loop.project;
+  return { top, gitDir, env: withoutGitLocation(host.env), interruption };
 }
 
 export function trackedAt(loop: Loop, checkout: Checkout): Tracked {

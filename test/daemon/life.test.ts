@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { isAlive } from '../support/processes.js';
 import { DIST, REPOSITORY, start, until, type Sandbox } from '../support/sandbox.js';
+
 import { LINGER, NOTE, stage } from './stage.js';
 
 test.each(['kernel', 'fallback'])(
@@ -63,6 +64,27 @@ test.each([
   }
   expect((await ended).code).toBe(0);
   expect(state('slow')).toMatchObject({ open: null, iterations: 1, last: { outcome: 'interrupted' } });
+});
+
+test.skipIf(process.platform === 'win32')('a git that hangs does not keep it from stopping', async () => {
+  const { box, daemon, state, ran, runs } = stage({ git: true });
+  await box.loop('x', { command: 'touch made "$OUTSIDE/hang"', schedule: 'every 1h', workspace: 'worktree' });
+  const hang = '[ ! -e "$OUTSIDE/hang" ] || { echo $$ >> "$OUTSIDE/pids"; kill -STOP $$; }';
+  box.write(join(box.bin, 'git'), `#!/bin/sh\n${hang}\nPATH=\${PATH#*:} exec git "$@"\n`);
+  const { ended } = await daemon();
+  await ran('pids');
+  await box.must('daemon', 'stop', '--now');
+  expect((await ended).code).toBe(0);
+  expect(state('x').last).toMatchObject({
+    outcome: 'unchecked',
+    reason: expect.stringContaining('did not end within'),
+  });
+  await until('every git has gone', () => !runs('pids').map(Number).some(isAlive));
+});
+
+test('a word that is none of its subcommands gets the ways to start it', async () => {
+  const { code, stderr } = await stage().box.run('daemon', 'start');
+  expect([code, stderr]).toEqual([2, expect.stringMatching(/unknown command 'start'[^]*loopctl daemon --detach/)]);
 });
 
 test('a tick that kills the daemon dies with it, and the next daemon does not run its moment again', async () => {

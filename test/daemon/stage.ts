@@ -20,9 +20,9 @@ export const NOTE = 'echo "$LOOPCTL_TICK" >> "$OUTSIDE/$LOOPCTL_LOOP"';
 /** The same, and then it runs until `release` is called. */
 export const LINGER = `${NOTE}; until [ -e "$OUTSIDE/release" ]; do sleep 0.1; done`;
 
-/** A project without git, and ways to start and watch a real daemon. */
-export function stage() {
-  const box = sandbox({ git: false });
+/** A project, and ways to start and watch a real daemon. */
+export function stage({ git = false } = {}) {
+  const box = sandbox({ git });
   const loop = (name: string, root = box.root) => loopAt(projectAt(box.host, root), name);
   const runs = (name: string) => (readIfPresent(join(box.base, name)) ?? '').split('\n').filter(Boolean);
   const logs = join(box.host.home, 'daemon', 'logs');

@@ -11,6 +11,7 @@ import { readLoop } from '../../src/loop/read.js';
 import { fleetLedger, readFleetApproval } from '../../src/project/fleet-approval.js';
 import { createGuardian } from '../../src/process/guardian.js';
 import { fleetPlan } from '../../src/views/plan.js';
+import { sandbox } from '../support/sandbox.js';
 import { FROM_TODO, stage, task, tasks } from './stage.js';
 
 const DRAFT = { title: 'A task', body: '', id: null, scope: [], severity: null, after: [] };
@@ -230,4 +231,12 @@ describe('fleet', () => {
     expect(await box.json('fleet', 'repair')).toMatchObject({ repaired: true, tasks: 1 });
     expect((await box.json('task', 'list')).tasks).toMatchObject([{ id: 't1' }]);
   });
+});
+
+test('importing a file that a loop reads by itself says that its tasks are now there twice', async () => {
+  const box = sandbox();
+  for (const file of ['TODO.md', 'other.md']) box.write(file, '- [ ] one\n');
+  await box.loop('fix', { command: 'true', tasks: './TODO.md' });
+  expect(await box.must('task', 'import', 'TODO.md')).toContain('fix reads TODO.md itself');
+  expect(await box.must('task', 'import', 'other.md')).not.toContain('itself, so');
 });

@@ -50,6 +50,17 @@ function hintIfNobodyReads(project: Project): Text[] {
   return isRead ? [] : [styled('dim', 'No loop has `tasks: queue` yet, so none will claim from here by itself.')];
 }
 
+function hintIfAlreadyRead(project: Project, file: string): Text[] {
+  const readers = listReaders(project).readers.filter(({ sources }) =>
+    sources.some((source) => source.is === 'file' && source.path === file),
+  );
+  if (readers.length === 0) return [];
+  const cure = "Take it out of that loop's `tasks:`, or drop the copies: loopctl task move ID dropped";
+  return [
+    styled('yellow', `${readers[0]?.loop.name} reads ${file} itself, so each of these is now two tasks. ${cure}`),
+  ];
+}
+
 type AddFlags = { id?: string; scope?: string[]; severity?: Severity; after?: string[]; body?: string };
 
 async function add(call: Call<AddFlags>): Promise<number> {
@@ -146,6 +157,7 @@ async function importFile(call: Call): Promise<number> {
   const unchanged = items - added.length - updated.length;
   call.out.result({ file, added, updated, unchanged }, () => [
     `${file}: ${plural(added.length, 'task')} added, ${updated.length} updated, ${unchanged} unchanged`,
+    ...hintIfAlreadyRead(project, file),
     ...hintIfNobodyReads(project),
   ]);
   return EXIT.ok;
