@@ -6,7 +6,12 @@ export const UNUSED = "module.exports = () => { throw new Error('this was left o
 
 /** One of Node's modules, loaded only when one of these functions is called. To import any other fails the build. */
 export function onFirstCall(module, names) {
-  return names.map((name) => `export const ${name} = (...args) => require('${module}').${name}(...args);`).join('');
+  // `promisify` looks for a function's own promised form under this symbol, as `execFile` has one.
+  const lazily = `const promised = /* @__PURE__ */ Symbol.for('nodejs.util.promisify.custom');
+    const lazily = (name) => Object.defineProperty((...args) => require('${module}')[name](...args), promised, {
+      get: () => require('${module}')[name][promised],
+    });`;
+  return lazily + names.map((name) => `export const ${name} = /* @__PURE__ */ lazily('${name}');`).join('');
 }
 
 /** An esbuild plugin. `table` has, for a package or for `src`, the stand-in for each of some of its imports. */

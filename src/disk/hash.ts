@@ -5,7 +5,6 @@
  */
 export function checksum(text: string): string {
   // Locals, and constants that fit a signed word, spare a third of the time where the loop is not optimised.
-  // eslint-disable-next-line @typescript-eslint/unbound-method -- it has no use for `this`
   const { imul } = Math;
   const { length } = text;
   let one = 0x811c9dc5 | 0;
