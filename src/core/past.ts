@@ -1,7 +1,7 @@
 // Times in the past, as people type and read them: in the machine's zone unless they name one.
 import { blind, known, type Reading } from './reading.js';
 import { oneLine } from './text.js';
-import { parseDuration, type Instant } from './time.js';
+import { MINUTE, parseDuration, type Instant } from './time.js';
 
 const CLOCK = /^([01]?\d|2[0-3]):([0-5]\d)$/;
 const DATE = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?)(Z|[+-]\d\d:?\d\d)?)?$/;
@@ -37,8 +37,9 @@ export function localStamp(at: Instant): string {
   return new Date(at - new Date(at).getTimezoneOffset() * 60_000).toISOString().slice(0, 19).replace('T', ' ');
 }
 
-/** `22:00` on the day of `now`; on another day, with the date. */
+/** `22:00` on the day of `now`; on another day, with the date; within the coming minute, with the seconds. */
 export function localClock(at: Instant, now: Instant): string {
   const stamp = localStamp(at);
-  return stamp.slice(localStamp(now).startsWith(stamp.slice(0, 10)) ? 11 : 0, 16);
+  const isImminent = at > now && at - now < MINUTE && !stamp.endsWith(':00');
+  return stamp.slice(localStamp(now).startsWith(stamp.slice(0, 10)) ? 11 : 0, isImminent ? 19 : 16);
 }

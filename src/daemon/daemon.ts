@@ -1,6 +1,6 @@
 // The daemon's life: one beat after another, each of which looks at the world and starts what is due.
 import { mkdirSync, watch } from 'node:fs';
-import { capacityOf, type Capacity } from '../core/agenda.js';
+import { capacityOf, hasRoom, type Capacity } from '../core/agenda.js';
 import { attempt } from '../core/reading.js';
 import { plural } from '../core/text.js';
 import { formatDuration, iso, SECOND, type Instant } from '../core/time.js';
@@ -89,7 +89,7 @@ export class Daemon {
   stop(why: string, now = false): void {
     const graceMs = now ? 0 : this.options.graceMs;
     if (this.stopping === null) {
-      const { ticks } = this.dispatcher.running;
+      const ticks = this.dispatcher.started;
       const grace = ticks > 0 ? `; waiting up to ${formatDuration(graceMs)} for ${plural(ticks, 'tick')}` : '';
       this.options.log('info', `stopping: ${why}${grace}`);
       void this.options.notifier.stopping();
@@ -211,7 +211,8 @@ export class Daemon {
         this.endWait = () => resolve(clearTimeout(timer));
       });
     }
-    if (this.nudged || waitMs <= 0) await new Promise((resolve) => setImmediate(resolve));
+    // Also after a timer, which can run before a signal that came earlier is heard.
+    await new Promise((resolve) => setImmediate(resolve));
     const now = Date.now();
     if (now >= before - SECOND && now < Math.max(at, before) + GAP_MS) return;
     const gap = formatDuration(Math.abs(now - before));
@@ -225,7 +226,7 @@ export class Daemon {
       ...{ version: 1, pid: process.pid, loopctl_version: LOOPCTL_VERSION, outdated: this.installation.replaced },
       ...{ phase: this.phase, started_at: iso(this.startedAt), seen_at: iso(Date.now()) },
       ...{ max_ticks: this.capacity.ticks, max_agents: this.capacity.agents, grace_ms: this.options.graceMs },
-      ...this.roster.census(Date.now()),
+      ...this.roster.census(Date.now(), (usesAgent) => hasRoom(this.capacity, this.dispatcher.running, usesAgent)),
     };
   }
 

@@ -23,9 +23,14 @@ export class Dispatcher {
   readonly running = { ticks: 0, agents: 0 };
   private readonly interrupts = new Set<AbortController>();
   /** The ticks that were begun ahead of one moment, and wait for it. */
-  private ahead: { readonly moment: Instant; readonly cues: (() => void)[] } | null = null;
+  private ahead: { readonly moment: Instant; readonly cues: ((go: boolean) => void)[] } | null = null;
 
   constructor(private readonly post: Post) {}
+
+  /** The ticks that run, less those that only wait for their moment. */
+  get started(): number {
+    return Math.max(0, this.running.ticks - (this.ahead ? this.ahead.cues.length : 0));
+  }
 
   /** Starts what there is room for, and gives the time at which there may be more to start. */
   async dispatch(capacity: Capacity): Promise<Instant> {
@@ -61,7 +66,7 @@ export class Dispatcher {
   }
 
   private async beginAhead(capacity: Capacity, crowd: readonly Waiter[], moment: Instant): Promise<void> {
-    const cues: (() => void)[] = [];
+    const cues: ((go: boolean) => void)[] = [];
     this.ahead = { moment, cues };
     for (const waiter of crowd) {
       if (Date.now() >= moment) return;
@@ -71,15 +76,16 @@ export class Dispatcher {
     }
   }
 
-  /** Also before their moment, if the daemon is stopping or the clock went back: each then finds nothing due. */
+  /** They are called off if the daemon is stopping, even once their moment has come, or if the clock went back. */
   private async cueThoseAhead(capacity: Capacity): Promise<void> {
     if (this.ahead === null) return;
     const { moment, cues } = this.ahead;
     const leftMs = moment - Date.now();
-    if (capacity.ticks > 0 && leftMs > 0 && leftMs <= leadFor(Infinity)) return;
+    const isOn = capacity.ticks > 0 && leftMs <= leadFor(Infinity);
+    if (isOn && leftMs > 0) return;
     this.ahead = null;
     for (const cue of cues) {
-      cue();
+      cue(isOn);
       await giveWay();
     }
   }

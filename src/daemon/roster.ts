@@ -42,7 +42,7 @@ export class Roster {
     for (const watched of this.projects.values()) watched.entries.forEach((entry) => visit(entry, watched));
   }
 
-  census(now: Instant): Census {
+  census(now: Instant, hasSlot: (usesAgent: boolean) => boolean): Census {
     const problems: Census['problems'][number][] = [];
     if (this.problem !== null) problems.push({ project: registryDir(this.host), loop: null, why: this.problem });
     for (const { root, problem } of this.projects.values())
@@ -54,7 +54,7 @@ export class Roster {
       counts.loops++;
       counts.scheduled += Number(standing.wantsAt !== null);
       counts.ticking += Number(ticking);
-      counts.waiting_for_slot += Number(at <= now);
+      counts.waiting_for_slot += Number(at <= now && !hasSlot(standing.usesAgent));
       nextAt = Math.min(nextAt, at);
       if (problem !== null) problems.push({ project: root, loop: name, why: problem });
     });

@@ -6,6 +6,7 @@ import { attempt } from '../core/reading.js';
 import { plural } from '../core/text.js';
 import { DAY, MINUTE, SECOND, type Instant } from '../core/time.js';
 import { entriesOf, statIfPresent } from '../disk/read.js';
+import { stampOf } from '../disk/stamp.js';
 import { loopAt, snapshotFile, type Loop } from '../loop/loop.js';
 import { readLoop } from '../loop/read.js';
 import { readFleetApproval } from '../project/fleet-approval.js';
@@ -18,14 +19,6 @@ import type { Log } from './log.js';
 
 /** Looking at every loop's files costs in proportion, so it is done this long apart for each, within limits. */
 const SCAN_SPACING = { perLoopMs: 60, leastMs: 2 * SECOND, mostMs: MINUTE };
-
-/** Changes whenever one of the files does; 0 if none is there. */
-function stampOf(...files: string[]): number {
-  return files.reduce((stamp, file) => {
-    const stats = statIfPresent(file);
-    return stats ? stamp + stats.ctimeMs + stats.size + (stats.ino % 2 ** 20) : stamp;
-  }, 0);
-}
 
 /** One registered project and its loops. Nothing here throws: what cannot be read becomes a `problem`. */
 export class WatchedProject implements Site {

@@ -3,20 +3,13 @@ import { basename, join, resolve } from 'node:path';
 import { broken, fine, unseen, type Finding } from '../core/finding.js';
 import { Problem } from '../core/problem.js';
 import { attemptAsync } from '../core/reading.js';
+import { statIfPresent } from '../disk/read.js';
+import { removeFile } from '../disk/remove.js';
 import type { Host } from '../project/host.js';
 import { cron } from './crontab.js';
 import { launchd } from './launchd.js';
 import { readInstallation, type Installation, type SchedulerName } from './schedule-record.js';
-import {
-  ask,
-  holds,
-  removeFile,
-  writeAll,
-  writeIfChanged,
-  type Entry,
-  type Scheduler,
-  type Standing,
-} from './scheduler.js';
+import { ask, holds, writeAll, writeIfChanged, type Entry, type Scheduler, type Standing } from './scheduler.js';
 import { lingers, systemd } from './systemd.js';
 import { windows } from './windows.js';
 
@@ -65,6 +58,11 @@ export async function installKit(
 /** For `--out`. Gives the files written. The entry calls the stub in its usual place, so that is written too. */
 export function exportKit(host: Host, { record, recordFile, entry, stub }: Kit, folder: string): string[] {
   const [out, files] = [resolve(host.cwd, folder), SCHEDULERS[record.with].render(host, entry)];
+  if (statIfPresent(out)?.isDirectory() === false)
+    throw new Problem(
+      'usage',
+      `--out takes a folder, and ${out} is a file: name a folder, which need not be there yet`,
+    );
   const installed = readInstallation(recordFile);
   const isInUse =
     !installed.known ||

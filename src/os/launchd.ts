@@ -4,6 +4,7 @@ import { setTimeout as pause } from 'node:timers/promises';
 import { hourlyFiring, sharesClock, wallFirings, type Firing, type Timetable } from '../core/firing.js';
 import { Problem } from '../core/problem.js';
 import { MINUTE } from '../core/time.js';
+import { removeFile } from '../disk/remove.js';
 import type { Host } from '../project/host.js';
 import {
   ask,
@@ -11,7 +12,6 @@ import {
   failureOf,
   holdsAll,
   must,
-  removeFile,
   userHome,
   writeAll,
   type Entry,

@@ -7,6 +7,7 @@ import type { LoopState } from '../core/state.js';
 import { offsetsIn } from '../core/zone.js';
 import { checksum } from '../disk/hash.js';
 import { statIfPresent } from '../disk/read.js';
+import { removeFile } from '../disk/remove.js';
 import type { Loop } from '../loop/loop.js';
 import { readLoop } from '../loop/read.js';
 import {
@@ -28,7 +29,6 @@ import {
   type Installation,
   type SchedulerName,
 } from './schedule-record.js';
-import { removeFile } from './scheduler.js';
 import { launcherOf, renderStub, stubExtension } from './stub.js';
 
 /** Loops of one name in two projects are two entries. */

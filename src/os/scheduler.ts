@@ -1,6 +1,6 @@
 // What the four schedulers have in common. Their methods throw a Problem for whatever they cannot see or do.
 import { spawn } from 'node:child_process';
-import { mkdirSync, readFileSync, rmSync } from 'node:fs';
+import { mkdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Env } from '../core/environment.js';
 import type { Timetable } from '../core/firing.js';
@@ -121,9 +121,4 @@ export function writeAll(folder: string, files: readonly EntryFile[]): boolean {
 
 export function holdsAll(folder: string, files: readonly EntryFile[]): boolean {
   return files.every(({ name, content }) => holds(join(folder, name), content));
-}
-
-/** Says whether the file was there. */
-export function removeFile(path: string): boolean {
-  return unlessMissing(() => rmSync(path)) !== null;
 }

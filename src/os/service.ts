@@ -5,6 +5,7 @@ import { without } from '../core/environment.js';
 import { insist, Problem } from '../core/problem.js';
 import { attempt, attemptAsync, type Reading } from '../core/reading.js';
 import { checksum } from '../disk/hash.js';
+import { removeFile } from '../disk/remove.js';
 import { homeFrom, type Host } from '../project/host.js';
 import {
   defaultScheduler,
@@ -23,7 +24,7 @@ import {
   type Installation,
   type SchedulerName,
 } from './schedule-record.js';
-import { must, removeFile } from './scheduler.js';
+import { must } from './scheduler.js';
 import { launcherOf, renderStub, stubExtension } from './stub.js';
 
 /** There is one daemon for each LOOPCTL_HOME, so any but the usual one has a name of its own. */

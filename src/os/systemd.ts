@@ -12,13 +12,13 @@ import { Problem } from '../core/problem.js';
 import { attemptAsync, mapReading, type Reading } from '../core/reading.js';
 import { SECOND } from '../core/time.js';
 import { offsetsIn } from '../core/zone.js';
+import { removeFile } from '../disk/remove.js';
 import type { Host } from '../project/host.js';
 import {
   ask,
   failureOf,
   holdsAll,
   must,
-  removeFile,
   userHome,
   writeAll,
   type Entry,

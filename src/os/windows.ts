@@ -11,17 +11,9 @@ import {
 import { Problem } from '../core/problem.js';
 import { MINUTE } from '../core/time.js';
 import { offsetsIn } from '../core/zone.js';
+import { removeFile } from '../disk/remove.js';
 import type { Host } from '../project/host.js';
-import {
-  holdsAll,
-  must,
-  removeFile,
-  writeAll,
-  type Entry,
-  type EntryFile,
-  type Scheduler,
-  type Standing,
-} from './scheduler.js';
+import { holdsAll, must, writeAll, type Entry, type EntryFile, type Scheduler, type Standing } from './scheduler.js';
 import { fillTemplate, stepOf, twoDigits, xmlText } from './template.js';
 
 const MOST_TRIGGERS = 48;

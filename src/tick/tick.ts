@@ -3,7 +3,6 @@ import { gateEvents, judgeGates, refusals } from '../core/gates.js';
 import { insist } from '../core/problem.js';
 import type { LoopState } from '../core/state.js';
 import { iso } from '../core/time.js';
-import { statIfPresent } from '../disk/read.js';
 import { announce } from '../loop/announce.js';
 import type { Loop } from '../loop/loop.js';
 import { observeNearby } from '../loop/observe.js';
@@ -14,6 +13,7 @@ import { updateLoop } from '../loop/update.js';
 import type { Reading } from '../core/reading.js';
 import type { Guardian } from '../process/guardian.js';
 import { readFleetApproval } from '../project/fleet-approval.js';
+import { waitForCue, type Cue } from './ahead.js';
 import { enter } from './enter.js';
 import { carryOn } from './phases.js';
 import { chargeForCrash, needsGates } from './recover.js';
@@ -21,7 +21,6 @@ import { nothingRan, type TickResult } from './result.js';
 import { Session, type Progress } from './session.js';
 import { withTickLock, type Tenure } from './tick-lock.js';
 import { whatIsDue } from './turn.js';
-import { standByForWork } from './work.js';
 
 export type { Progress, TickResult };
 
@@ -35,8 +34,8 @@ export interface TickOptions {
   readonly onProgress?: (progress: Progress) => void;
   /** For a driver that calls `announce` and pings the heartbeat in its own time. */
   readonly quiet?: boolean;
-  /** For a tick that is begun ahead of its moment. It waits for this with its loop read, and before any gate. */
-  readonly cue?: Promise<void>;
+  /** For a tick that is begun ahead of its moment. */
+  readonly cue?: Cue;
   /** Others are waiting to start, so `.state.loop` may follow the journal's `started` a moment later. */
   readonly hurried?: boolean;
 }
@@ -56,8 +55,6 @@ async function heartbeat({ project }: Loop): Promise<void> {
 }
 
 async function holding(loop: Loop, tenure: Tenure, options: TickOptions): Promise<TickResult> {
-  const journalBytes = (): number | undefined => statIfPresent(loop.journal)?.size;
-  const bytesRead = options.cue && journalBytes();
   const { state } = await updateLoop(loop, () => ({ events: [], result: null }), { depth: 'recent' });
   const { approval } = state;
   const setting = approval && (await readSetting(loop, approval.config));
@@ -65,15 +62,12 @@ async function holding(loop: Loop, tenure: Tenure, options: TickOptions): Promis
 
   const session = new Session({ ...options, loop, approval, setting: setting.value, tenure }, state);
   try {
-    if (options.cue) {
-      session.standby = standByForWork(session);
-      await options.cue;
-    }
-    if (!options.cue || journalBytes() === bytesRead) return await inSession(session, options.ifDue === true);
+    const word = options.cue ? await waitForCue(session, options.cue) : 'go';
+    if (word === 'go') return await inSession(session, options.ifDue === true);
+    if (word === 'called off') return nothingRan('not_due', 'it was called off', state);
   } finally {
     await session.close();
   }
-  // A `pause` or an `approve` came while it waited, so what was read ahead is out of date.
   return holding(loop, tenure, { ...options, cue: undefined });
 }
 

@@ -174,3 +174,10 @@ test.skipIf(lacks({ wine }))('the .cmd stub passes on its folder, environment, a
     [onWindows(box.root), `LOOPCTL_HOME=${name}`, 'tick x --if-due'],
   ]);
 });
+
+test.each([[['schedule', 'install', 'x']], [['service', 'install']]])('%j refuses a file for --out', async (words) => {
+  const box = sandbox({ git: false, files: { taken: 'mine' } });
+  await box.loop('x', { command: 'true', schedule: 'every 1h' });
+  const { code, stderr } = await box.run(...words, '--with', 'launchd', '--out', 'taken');
+  expect([code, stderr, box.read('taken')]).toEqual([2, expect.stringContaining('--out takes a folder'), 'mine']);
+});

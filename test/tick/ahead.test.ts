@@ -1,5 +1,4 @@
 // A tick that is begun ahead of its moment, as the daemon begins those of a crowd.
-import { spawn } from 'node:child_process';
 import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
@@ -11,7 +10,7 @@ import { tick } from '../../src/tick/tick.js';
 import { directLoop } from '../support/direct.js';
 import { isAlive } from '../support/processes.js';
 import { lacks } from '../support/programs.js';
-import { LOOPCTL, sandbox, until, type Sandbox } from '../support/sandbox.js';
+import { sandbox, until, type Sandbox } from '../support/sandbox.js';
 import { barrier, outside, runs, TRACE } from '../support/ticks.js';
 
 /** The shells that stand in the project's folder, waiting for their line. */
@@ -29,12 +28,12 @@ const waitingShells = (box: Sandbox) =>
 
 async function begunAhead(config: object, box = sandbox({ git: false })) {
   const x = await directLoop(box, config);
-  const cue = { go: () => {}, isAwaited: false };
-  const given = new Promise<void>((resolve) => (cue.go = resolve));
-  const awaited = { then: (next: () => void) => ((cue.isAwaited = true), given.then(next)) } as Promise<void>;
+  const cue = { go: (isOn: boolean) => void isOn, isAwaited: false };
+  const given = new Promise<boolean>((resolve) => (cue.go = resolve));
+  const awaited = { then: (next: () => void) => ((cue.isAwaited = true), given.then(next)) } as Promise<boolean>;
   const result = tick(x.loop, { guardian: createGuardian(box.host), driver: 'daemon', cue: awaited, hurried: true });
   await until('it waits for its cue', () => cue.isAwaited);
-  const go = () => (cue.go(), result);
+  const go = (isOn = true) => (cue.go(isOn), result);
   onTestFinished(async () => void (await go()));
   return { box, x, go };
 }
@@ -88,25 +87,41 @@ describe.skipIf(lacks({ Linux: process.platform === 'linux' }))('its shell', () 
     expect([(await go()).outcome, runs(box)]).toEqual(['ok', ['1']]);
   });
 
-  test('runs nothing if the daemon is killed before the moment', async () => {
+  /** A daemon that is suspended while shells wait for a moment that has not come. */
+  async function suspendedBeforeMoment() {
     const box = sandbox({ git: false });
-    const line = 'echo "$LOOPCTL_LOOP $LOOPCTL_TICK" >> "$OUTSIDE/runs"';
-    const loops = [];
-    for (let index = 0; index < 20; index++)
-      loops.push(await directLoop(box, { command: line, schedule: '*/2 * * * * *' }, `x${index}`));
-    const daemon = spawn(process.execPath, [LOOPCTL, 'daemon'], { env: box.env, stdio: 'ignore' });
-    onTestFinished(() => void daemon.kill('SIGKILL'));
-    // A shell that has been let go has its limit set.
-    const isUnreleased = (pid: number) => {
-      const limits = attempt(() => readFileSync(`/proc/${pid}/limits`, 'utf8'));
-      return limits.known && limits.value === readFileSync(`/proc/${daemon.pid}/limits`, 'utf8');
-    };
-    await until('a shell waits', () => waitingShells(box).some(isUnreleased) && daemon.kill('SIGKILL'));
+    const config = { command: TRACE, schedule: '*/2 * * * * *', limits: { iterations: 'none' } };
+    const loops: Awaited<ReturnType<typeof directLoop>>[] = [];
+    for (let index = 0; index < 30; index++) loops.push(await directLoop(box, config, `x${index}`));
+    const { child, ended } = box.start('daemon');
+    const moment = await until('it is caught before a moment', () => {
+      if (waitingShells(box).length === 0) return null;
+      child.kill('SIGSTOP');
+      const now = Date.now();
+      const isAtRest = loops.every((x) => x.state().open === null && (x.state().rounds?.nextAt as number) > now);
+      if (isAtRest && waitingShells(box).length > 0) return Math.ceil(now / 2000) * 2000;
+      return void child.kill('SIGCONT');
+    });
+    return { box, child, ended, moment, started: () => loops.reduce((sum, x) => sum + x.state().iterations, 0) };
+  }
+
+  test('runs nothing if the daemon is killed before the moment', async () => {
+    const { box, child } = await suspendedBeforeMoment();
+    const before = runs(box);
+    child.kill('SIGKILL');
     await until('every shell has gone', () => waitingShells(box).length === 0);
-    const started = loops.flatMap((x) =>
-      Array.from({ length: x.state().iterations }, (_, n) => `${x.loop.name} ${n + 1}`),
-    );
-    expect(runs(box).filter((run) => !started.includes(run))).toEqual([]);
+    expect(runs(box)).toEqual(before);
+  });
+
+  test('runs nothing if a SIGTERM from before the moment is heard only after it', async () => {
+    const { box, child, ended, moment, started } = await suspendedBeforeMoment();
+    const before = [runs(box), started()];
+    child.kill('SIGTERM');
+    await until('the moment has passed', () => Date.now() > moment);
+    child.kill('SIGCONT');
+    expect((await ended).code).toBe(0);
+    await until('every shell has gone', () => waitingShells(box).length === 0);
+    expect([runs(box), started()]).toEqual(before);
   });
 });
 
@@ -128,6 +143,18 @@ test('not even a gate runs for a loop that was paused before the cue', async () 
   const { box, go } = await begunAhead({ command: TRACE, gates: [{ name: 'traced', run: TRACE }] });
   await box.must('pause', 'x');
   expect([(await go()).outcome, runs(box)]).toEqual(['refused', []]);
+});
+
+test('one that is called off runs nothing, and records nothing', async () => {
+  const { box, x, go } = await begunAhead({ command: TRACE, gates: [{ name: 'traced', run: TRACE }] });
+  expect([(await go(false)).outcome, runs(box), loadLoop(x.loop, 'whole').seq]).toEqual(['not_due', [], 1]);
+});
+
+test('an env file that is edited before the cue is read anew', async () => {
+  const box = sandbox({ git: false, files: { '.env': 'WORD=old' } });
+  const { go } = await begunAhead({ command: 'echo $WORD >> "$OUTSIDE/runs"', env_file: '.env' }, box);
+  box.write('.env', 'WORD=newer');
+  expect([(await go()).outcome, runs(box)]).toEqual(['ok', ['newer']]);
 });
 
 test('what was approved before the cue is what runs', async () => {

@@ -125,7 +125,7 @@ async function status({ host, out }: Call): Promise<number> {
   out.result({ running: true, ...record, logs }, () => [
     headline(record),
     `  since      ${localStamp(Date.parse(record.started_at))}, as loopctl ${record.loopctl_version}`,
-    `  ticking    ${record.ticking} of at most ${record.max_ticks} (${plural(record.max_agents, 'agent')})${waiting}`,
+    `  ticking    ${record.ticking}${waiting}; there is room for ${record.max_ticks} at once, ${record.max_agents} of them with an agent`,
     `  next tick  ${record.next_tick_at ? localStamp(Date.parse(record.next_tick_at)) : record.ticking > 0 ? 'none until these have ended' : 'none is planned'}`,
     `  log        ${logs}`,
     ...problemLines(record),
