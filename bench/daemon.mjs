@@ -187,6 +187,8 @@ export default async function (bench) {
     const ms = await bench.sideBySide({ node: ours.bareNode, ours: ours.status, theirs: theirs.status }, 10);
     const lateness = await latenessMs(bench, sides, jobs.slice(0, DUE_AT_ONCE));
     const rate = await runsPerSecond(bench, sides);
+    // pm2 holds a job by forgetting it, and both are to have all of them again.
+    for (const side of sides) await side.set(jobs.slice(0, DUE_AT_ONCE), SELDOM, 'true');
     await sleep(1000);
     const usedMemory = memory();
     await sleep(IDLE_MS);
