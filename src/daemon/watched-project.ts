@@ -1,13 +1,13 @@
 import { join } from 'node:path';
 import { cutShort, UNREAD } from '../core/agenda.js';
-import { LOOP_NAME } from '../core/config.js';
+
 import { ALWAYS_KEPT } from '../core/log-retention.js';
 import { attempt } from '../core/reading.js';
 import { plural } from '../core/text.js';
 import { DAY, MINUTE, SECOND, type Instant } from '../core/time.js';
-import { entriesOf, statIfPresent } from '../disk/read.js';
+import { statIfPresent } from '../disk/read.js';
 import { stampOf } from '../disk/stamp.js';
-import { loopAt, snapshotFile, type Loop } from '../loop/loop.js';
+import { loopAt, loopNameSet, snapshotFile, type Loop } from '../loop/loop.js';
 import { readLoop } from '../loop/read.js';
 import { readFleetApproval } from '../project/fleet-approval.js';
 import { readFreeze } from '../project/freeze.js';
@@ -92,8 +92,7 @@ export class WatchedProject implements Site {
     if (statIfPresent(this.root) === null) throw new Error('the folder is gone; it is driven again if it comes back');
     const project = (this.project = projectAt(this.host, this.root));
     const fleetChanged = this.readFleet();
-    const folders = [...entriesOf(project.loopsDir), ...entriesOf(join(project.store, 'loops'))];
-    const names = new Set(folders.filter((it) => !it.isFile() && LOOP_NAME.test(it.name)).map(({ name }) => name));
+    const names = loopNameSet(project);
     for (const entry of this.entries.values()) if (!names.has(entry.name)) this.drop(entry);
     for (const name of names) this.readIfChanged(loopAt(project, name), now);
 

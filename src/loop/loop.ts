@@ -1,4 +1,4 @@
-import { join } from 'node:path';
+import { join, sep } from 'node:path';
 import { LOOP_NAME } from '../core/config.js';
 import { Problem } from '../core/problem.js';
 import type { LoopState } from '../core/state.js';
@@ -17,6 +17,9 @@ export interface Loop {
   readonly journal: string;
 }
 
+/** `join` for a plain name in a tidy path. Its tidying is most of the cost of a look at a thousand loops. */
+const inside = (folder: string, name: string): string => `${folder}${sep}${name}`;
+
 export function loopAt(project: Project, name: string): Loop {
   if (!LOOP_NAME.test(name)) {
     throw new Problem(
@@ -24,13 +27,13 @@ export function loopAt(project: Project, name: string): Loop {
       `${JSON.stringify(name)} is no loop name: use 1 to 64 of a-z 0-9 - _, starting with a letter or digit`,
     );
   }
-  const dir = join(project.loopsDir, name);
-  const store = join(project.store, 'loops', name);
-  return { project, name, dir, configFile: join(dir, 'loop.yaml'), store, journal: join(store, 'journal.jsonl') };
+  const dir = inside(project.loopsDir, name);
+  const store = inside(inside(project.store, 'loops'), name);
+  return { project, name, dir, configFile: inside(dir, 'loop.yaml'), store, journal: inside(store, 'journal.jsonl') };
 }
 
 export function snapshotFile(loop: Loop): string {
-  return join(loop.dir, '.state.loop');
+  return inside(loop.dir, '.state.loop');
 }
 
 /** loop.yaml as it was last approved, for `edit` to start from should the file be lost. */
@@ -48,10 +51,15 @@ export function loopExists(loop: Loop): boolean {
 }
 
 /** Of the folders that may hold a loop. */
+export function loopNameSet(project: Project): Set<string> {
+  const names = new Set<string>();
+  for (const folder of [project.loopsDir, join(project.store, 'loops')])
+    for (const entry of entriesOf(folder)) if (!entry.isFile() && LOOP_NAME.test(entry.name)) names.add(entry.name);
+  return names;
+}
+
 export function loopNames(project: Project): string[] {
-  const entries = [...entriesOf(project.loopsDir), ...entriesOf(join(project.store, 'loops'))];
-  const names = new Set(entries.filter((entry) => !entry.isFile()).map(({ name }) => name));
-  return [...names].filter((name) => LOOP_NAME.test(name)).sort();
+  return [...loopNameSet(project)].sort();
 }
 
 export function listLoops(project: Project): Loop[] {
