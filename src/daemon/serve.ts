@@ -1,12 +1,12 @@
 // This process becomes the daemon.
 import { mkdirSync } from 'node:fs';
-import { setFlagsFromString } from 'node:v8';
 import { without } from '../core/environment.js';
 import { waitForLock } from '../disk/lock.js';
 import { daemonLockFile } from '../loop/drivers.js';
 import { locksFor, type Host } from '../project/host.js';
 import { alreadyRunning, detach, DETACHED_VARIABLE } from './control.js';
 
+import { tuneEngine } from './engine.js';
 import { daemonFiles } from './files.js';
 import type { Log } from './log.js';
 import type { DaemonRecord } from './record.js';
@@ -26,19 +26,12 @@ const NOT_FOR_TICKS = [
   ...['XPC_SERVICE_NAME', 'PWD', 'OLDPWD', DETACHED_VARIABLE],
 ];
 
-/**
- * V8 is set for speed, and a daemon mostly waits, on the clock or on the kernel. A run of ticks would grow its young
- * generation to 32 MB, and its optimising compilers take 10 MB. These take effect in a running process, so it does not
- * matter what started the daemon.
- */
-const FRUGAL = '--optimize-for-size --semi-space-growth-factor=1 --no-opt --no-maglev';
-
 /** Others take the lock for an instant to see whether it is held. */
 const LOCK_PATIENCE_MS = 500;
 
 /** `restart`: it has ended for an upgrade, and its service manager is to start it again. */
 export async function serve(given: Host, settings: DaemonSettings, audience: Audience): Promise<'stopped' | 'restart'> {
-  setFlagsFromString(FRUGAL);
+  await tuneEngine();
   const { env } = given;
   const host = { ...given, env: { ...without(env, NOT_FOR_TICKS), LOOPCTL_HOME: given.home } };
   const files = daemonFiles(host);

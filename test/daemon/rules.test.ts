@@ -7,7 +7,8 @@ import { overdueEvents, wasMissed } from '../../src/core/lateness.js';
 import { logsToPrune } from '../../src/core/log-retention.js';
 import { NEW_LOOP, type LoopState } from '../../src/core/state.js';
 import { DAY, HOUR, MINUTE } from '../../src/core/time.js';
-import { DIST, scratchFolder, start } from '../support/sandbox.js';
+import { engineFlags } from '../../src/daemon/engine.js';
+import { DIST, sandbox, scratchFolder, start } from '../support/sandbox.js';
 
 const NOON = 12 * HOUR;
 
@@ -114,4 +115,12 @@ test('the log rolls at 10 MB, and keeps the last four files', async () => {
   expect(wrote).toMatchObject({ code: 0, stderr: '' });
   expect(readdirSync(folder).sort()).toEqual([4, 5, 6, 7].map((number) => `daemon.${number}.log`));
   for (const file of readdirSync(folder)) expect(statSync(join(folder, file)).size).toBeLessThan(11 * 2 ** 20);
+});
+
+test.skipIf(process.platform === 'win32')("V8's flags are given only to a Node that takes them", () => {
+  const box = sandbox({ git: false });
+  const fussy = join(box.bin, 'fussy-node');
+  box.write(fussy, `#!/bin/sh\nexec '${process.execPath}' --no-such-flag "$@"\n`);
+  expect(engineFlags(box.host)).toContain('--no-opt');
+  expect(engineFlags({ ...box.host, node: fussy })).toEqual([]);
 });

@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-import { fstatSync } from 'node:fs';
+import { fstatSync, statSync } from 'node:fs';
 import { EXIT, isProblem } from '../../core/problem.js';
 import { messageOf } from '../../core/reading.js';
 import { createOutput, type Output } from '../output.js';
@@ -18,9 +18,16 @@ function report(out: Output, error: unknown): number {
   return EXIT[code];
 }
 
+/** To touch `process.stdout` loads Node's streams, which takes milliseconds and 1 MB. */
+function mayBeTerminal(): boolean {
+  if (process.platform === 'win32') return true;
+  const stdout = fstatSync(1);
+  return stdout.isCharacterDevice() && stdout.rdev !== statSync('/dev/null', { throwIfNoEntry: false })?.rdev;
+}
+
 async function main(argv: readonly string[]): Promise<void> {
   const own = argv.includes('--') ? argv.slice(0, argv.indexOf('--')) : argv;
-  const terminal = (process.platform === 'win32' || fstatSync(1).isCharacterDevice()) && process.stdout.isTTY === true;
+  const terminal = mayBeTerminal() && process.stdout.isTTY === true;
   const out = createOutput(own.includes('--json'), terminal);
   process.on('uncaughtException', (error) => process.exit(report(out, error)));
   // Should the work be left hanging with nothing to wait for, Node must not call that success.
