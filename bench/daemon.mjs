@@ -201,7 +201,7 @@ export default async function (bench) {
       row('Its CPU when idle', [cpu[0], 0.5], '%', 1, { against: 'the limit' }),
       row('`status --json` over 1,000 loops', [ms.ours, ms.theirs], 'ms'),
       row('`status --json` over 1,000 loops', [ms.ours, ms.node], 'ms', 3, { against: 'bare Node' }),
-      ...[1, 0.7].map((target) => row('p99 lateness, 100 due in the same second', lateness, 'ms', target)),
+      row('p99 lateness, 100 due in the same second', lateness, 'ms', 0.7),
       row('Durable no-op ticks, 8 at a time', rate, 'a second', 1, { higherIsBetter: true }),
     ];
   } finally {

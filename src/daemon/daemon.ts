@@ -13,7 +13,6 @@ import { createGuardian } from '../process/guardian.js';
 import type { Host } from '../project/host.js';
 import { registryDir } from '../project/registry.js';
 import { Dispatcher } from './dispatcher.js';
-
 import { Errands } from './errands.js';
 import { daemonFiles, type DaemonFiles } from './files.js';
 import { Installation } from './installation.js';
@@ -30,7 +29,6 @@ declare const LOOPCTL_VERSION: string;
 export interface DaemonOptions extends DaemonSettings {
   readonly log: Log;
   readonly notifier: Notifier;
-
   /** Whether a new daemon will take over if this one ends for an upgrade. */
   readonly isReplaceable: boolean;
   readonly onReady: (record: DaemonRecord) => void;
@@ -153,7 +151,9 @@ export class Daemon {
   private async beat(): Promise<Instant> {
     this.nudged = false;
     if (monotonicMs() >= this.sweepAt) this.sweep();
-    if (Date.now() >= this.reviewAt) await this.review();
+    // One that is further off than any is planned means that the clock went back.
+    const untilReviewMs = this.reviewAt - Date.now();
+    if (untilReviewMs <= 0 || untilReviewMs > REVIEW_EVERY_MS) await this.review();
     if (this.isUnpublished && monotonicMs() - this.recorded.at >= RECORD.soonestMs) this.publish();
     return Math.min(this.reviewAt, Date.now() + this.sweepAt - monotonicMs());
   }
