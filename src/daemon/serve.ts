@@ -5,7 +5,6 @@ import { waitForLock } from '../disk/lock.js';
 import { daemonLockFile } from '../loop/drivers.js';
 import { locksFor, type Host } from '../project/host.js';
 import { alreadyRunning, detach, DETACHED_VARIABLE } from './control.js';
-
 import { tuneEngine } from './engine.js';
 import { daemonFiles } from './files.js';
 import type { Log } from './log.js';

@@ -1,6 +1,5 @@
 import { join } from 'node:path';
 import { cutShort, UNREAD } from '../core/agenda.js';
-
 import { ALWAYS_KEPT } from '../core/log-retention.js';
 import { attempt } from '../core/reading.js';
 import { plural } from '../core/text.js';

@@ -2,7 +2,6 @@
 import { closeSync, fdatasyncSync, fstatSync, ftruncateSync, openSync, writeFileSync } from 'node:fs';
 import { Problem } from '../core/problem.js';
 import type { Instant } from '../core/time.js';
-
 import { readAt, unlessMissing } from './read.js';
 import { hasSeal, sealFor } from './seal.js';
 

@@ -3,7 +3,6 @@ import type { Waiting } from '../core/fleet.js';
 import { machineOf } from '../core/machines.js';
 import { attempt, attemptAsync, known, mapReading, type Reading } from '../core/reading.js';
 import { hasPendingWork, type LoopState } from '../core/state.js';
-
 import { loopAt, loopExists, type Loop } from '../loop/loop.js';
 import { readLoop } from '../loop/read.js';
 import { isTicking } from '../loop/tick-owner.js';

@@ -7,7 +7,6 @@ import { attemptAsync } from '../core/reading.js';
 import { redactWords } from '../core/redact-events.js';
 import { chargeFor, type Spend } from '../core/spend.js';
 import type { Approval, LoopState, OpenTick } from '../core/state.js';
-
 import type { Desk } from '../fleet/desk.js';
 import { workspaceOf, type Loop } from '../loop/loop.js';
 import { deskFor } from '../loop/observe.js';

@@ -3,7 +3,6 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { isAlive } from '../support/processes.js';
 import { DIST, REPOSITORY, start, until, type Sandbox } from '../support/sandbox.js';
-
 import { LINGER, NOTE, stage } from './stage.js';
 
 test.each(['kernel', 'fallback'])(
