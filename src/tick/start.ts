@@ -1,5 +1,4 @@
 // The last step before the agent: the workspace is made ready, and the journal says `started`.
-
 import type { LoopEvent } from '../core/events.js';
 import { gateEvents, refusals, type GateVerdict, type Observed } from '../core/gates.js';
 import { takeTurn } from '../core/rounds.js';

@@ -58,7 +58,6 @@ export function standByForWork(session: Session): Standby | null {
 
 async function runCommand(session: Session, command: Command, prompt: string, log: TickLog): Promise<WorkReport> {
   const { tickTimeoutMs, silenceMs } = session.config.limits;
-
   const output = { stdout: new Excerpt(64 * 1024, 256 * 1024), stderr: new Excerpt(0, 2048) };
   const ending = await runTree(placeOfCommand(session), {
     ...{ command, stdin: prompt, timeoutMs: tickTimeoutMs, silenceMs, standby: session.standby },
