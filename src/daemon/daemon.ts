@@ -40,7 +40,8 @@ const SWEEP = { leastMs: 500, perProjectMs: 10, mostMs: 10 * SECOND };
 const REVIEW_EVERY_MS = 10 * SECOND;
 /** A beat that comes this much later than planned followed sleep, or a step of the clock. */
 const GAP_MS = 30 * SECOND;
-const RECORD = { soonestMs: SECOND, latestMs: 30 * SECOND };
+/** Sooner once no tick runs, or `daemon status` would speak of ticks that ended up to a second ago. */
+const RECORD = { soonestMs: SECOND, soonestAtRestMs: 100, latestMs: 30 * SECOND };
 /** Once the last tick has ended, how long its alerts may keep a stopping daemon. They stay owed if that is too short. */
 const LAST_ERRANDS_MS = 5 * SECOND;
 const NO_ROOM: Capacity = { ticks: 0, agents: 0 };
@@ -154,8 +155,11 @@ export class Daemon {
     // One that is further off than any is planned means that the clock went back.
     const untilReviewMs = this.reviewAt - Date.now();
     if (untilReviewMs <= 0 || untilReviewMs > REVIEW_EVERY_MS) await this.review();
-    if (this.isUnpublished && monotonicMs() - this.recorded.at >= RECORD.soonestMs) this.publish();
-    return Math.min(this.reviewAt, Date.now() + this.sweepAt - monotonicMs());
+    const publishAt =
+      this.recorded.at + (this.dispatcher.running.ticks > 0 ? RECORD.soonestMs : RECORD.soonestAtRestMs);
+    if (this.isUnpublished && monotonicMs() >= publishAt) this.publish();
+    const choreAt = Math.min(this.sweepAt, this.isUnpublished ? publishAt : Infinity);
+    return Math.min(this.reviewAt, Date.now() + choreAt - monotonicMs());
   }
 
   /** Goes through every loop, and so is not done at every beat. */
