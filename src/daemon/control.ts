@@ -1,6 +1,6 @@
 // The daemon as other processes see it: starting it in the background, asking after it, and stopping it.
 import { spawn } from 'node:child_process';
-import { closeSync, fstatSync, mkdirSync, openSync, readFileSync, rmSync } from 'node:fs';
+import { closeSync, fstatSync, mkdirSync, openSync, readFileSync } from 'node:fs';
 import { join, parse } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { without } from '../core/environment.js';
@@ -8,6 +8,7 @@ import { EXIT, Problem } from '../core/problem.js';
 import { attempt, blind, type Reading } from '../core/reading.js';
 import { clip } from '../core/text.js';
 import { formatDuration, MINUTE } from '../core/time.js';
+import { removeFile } from '../disk/remove.js';
 import { isDaemonRunning } from '../loop/drivers.js';
 import { enclosingTick } from '../loop/inside.js';
 import { monotonicMs } from '../process/clock.js';
@@ -121,6 +122,6 @@ export async function stopDaemon(host: Host, now: boolean): Promise<boolean> {
     for (const request of requests) closeSync(openSync(request, 'a'));
     await sleep(POLL_MS);
   } while (await isDaemonRunning(host));
-  for (const request of requests) rmSync(request, { force: true });
+  for (const request of requests) removeFile(request);
   return true;
 }

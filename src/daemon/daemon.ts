@@ -58,12 +58,12 @@ export class Daemon {
   private watchingSince = this.startedAt;
   private lockInode: number | undefined;
   private sweepAt = 0;
+  /** 0 once something has changed since the last review began. */
   private reviewAt: Instant = 0;
   private isUnpublished = false;
   private recorded = { at: -Infinity, facts: '' };
   /** On the monotonic clock: when running ticks are interrupted, and when the last of them ended. */
   private stopping: { interruptAt: number; idleSince: number | null } | null = null;
-  private nudged = false;
   private endWait = (): void => undefined;
 
   constructor(
@@ -150,7 +150,6 @@ export class Daemon {
 
   /** Gives the time of the next. */
   private async beat(): Promise<Instant> {
-    this.nudged = false;
     if (monotonicMs() >= this.sweepAt) this.sweep();
     // One that is further off than any is planned means that the clock went back.
     const untilReviewMs = this.reviewAt - Date.now();
@@ -200,7 +199,6 @@ export class Daemon {
   }
 
   private nudge(): void {
-    this.nudged = true;
     this.reviewAt = 0;
     this.endWait();
   }
@@ -209,7 +207,7 @@ export class Daemon {
   private async waitUntil(at: Instant): Promise<void> {
     const before = Date.now();
     const waitMs = Math.ceil(at - before);
-    if (!this.nudged && waitMs > 0) {
+    if (this.reviewAt !== 0 && waitMs > 0) {
       await new Promise<void>((resolve) => {
         const timer = setTimeout(resolve, waitMs);
         this.endWait = () => resolve(clearTimeout(timer));

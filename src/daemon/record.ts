@@ -1,5 +1,4 @@
 // What a running daemon says of itself, for `daemon status`, `daemon stop` and `daemon --detach`.
-
 import { attempt, blind, known, type Reading } from '../core/reading.js';
 import { readIfPresent } from '../disk/read.js';
 import { swapFile } from '../disk/swap.js';

@@ -50,7 +50,8 @@ export function writeLedger<State, Event>(
   };
 }
 
-function appendOnly(journal: string, end: number, line: string): void {
+/** `appendAt` where no snapshot goes with the line, with an error that names the journal. */
+export function appendOnly(journal: string, end: number, line: string): void {
   try {
     appendAt(journal, end, line);
   } catch (error) {

@@ -6,10 +6,11 @@ import { join } from 'node:path';
 import { isNoChange, Replica, wholeOf, type Change } from '../core/fleet.js';
 import { Problem } from '../core/problem.js';
 import { attempt, attemptAsync, mapReading } from '../core/reading.js';
-import { appendAt, linesFrom, sealLine } from '../disk/journal.js';
+import { linesFrom, sealLine } from '../disk/journal.js';
+import { appendOnly } from '../disk/ledger-write.js';
 import { withLock } from '../disk/lock.js';
 import { readIfPresent, unlessMissing } from '../disk/read.js';
-import { clearLeftovers, replaceFile, writeProblem } from '../disk/replace.js';
+import { clearLeftovers, replaceFile } from '../disk/replace.js';
 import type { Project } from '../project/project.js';
 import { pack, unpack, type PackedChange } from './packing.js';
 import type { FleetStore } from './store.js';
@@ -116,11 +117,7 @@ function write(project: Project, at: Position, change: Change): Position {
     // A copy, so that nobody who holds the fleet sees a change that could not be written.
     return rewrite(project, new Replica().apply(wholeOf(at.fleet)).apply(change), at.seq);
   }
-  try {
-    appendAt(queueLog(project), at.end, line);
-  } catch (error) {
-    throw writeProblem(queueLog(project), error);
-  }
+  appendOnly(queueLog(project), at.end, line);
   noteReach(project, seq);
   return { ...at, fleet: at.fleet.apply(change), seq, end };
 }

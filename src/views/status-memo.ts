@@ -5,7 +5,7 @@ import { dirname, join, sep } from 'node:path';
 import { attempt } from '../core/reading.js';
 import { checksum } from '../disk/hash.js';
 import { swapFile } from '../disk/swap.js';
-import { loopAt, loopExists, loopNames } from '../loop/loop.js';
+import { loopAt, loopExists, loopNames, snapshotFile, type Loop } from '../loop/loop.js';
 import type { Project } from '../project/project.js';
 import { loopStatus, type LoopStatus, type Outlook } from './status.js';
 
@@ -16,10 +16,9 @@ const FEWEST_LOOPS = 100;
 const TOO_FRESH_MS = 2000;
 
 /** The store folder's own time changes with every tick, and with each file that comes or goes there. */
-function stampOf({ loopsDir, store }: Project, name: string, hasOutbox: boolean, now: number): string | null {
-  const [dir, own] = [`${loopsDir}${sep}${name}${sep}`, `${store}${sep}loops${sep}${name}${sep}`];
-  const paths = [`${dir}loop.yaml`, `${dir}.state.loop`, `${own}journal.jsonl`, own];
-  if (hasOutbox) paths.push(`${own}outbox`);
+function stampOf(loop: Loop, hasOutbox: boolean, now: number): string | null {
+  const paths = [loop.configFile, snapshotFile(loop), loop.journal, `${loop.store}${sep}`];
+  if (hasOutbox) paths.push(`${loop.store}${sep}outbox`);
   let stamp = '';
   for (const path of paths) {
     const stats = statSync(path, { throwIfNoEntry: false });
@@ -61,13 +60,13 @@ export async function ownStatuses(project: Project, outlook: Outlook): Promise<L
   const now = Date.now();
   let learned = false;
   for (const name of names) {
+    const loop = loopAt(project, name);
     // Stamped before it is read, so that a change in between is seen the next time.
-    const stamped = stored && attempt(() => stampOf(project, name, hasOutbox, now));
+    const stamped = stored && attempt(() => stampOf(loop, hasOutbox, now));
     const stamp = stamped?.known ? stamped.value : null;
     const earlier = stored?.known ? stored.value[name] : undefined;
     let status = stamp !== null && earlier?.[0] === stamp ? earlier[1] : null;
     if (status === null) {
-      const loop = loopAt(project, name);
       if (!loopExists(loop)) continue;
       status = await loopStatus(loop, outlook);
       learned ||= stamp !== null && isAtRest(status);

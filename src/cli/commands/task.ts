@@ -2,7 +2,7 @@ import { addTask, claimTask, moveTask, releaseTask, type Move } from '../../cont
 import { EXIT, insist, Problem } from '../../core/problem.js';
 import { QUEUE, SEVERITIES, showSource, TASK_STATES, type Severity, type TaskState } from '../../core/tasks.js';
 import { oneLine, plural, shellWord } from '../../core/text.js';
-import { listReaders } from '../../fleet/intake.js';
+import { listReaders, type Reader } from '../../fleet/intake.js';
 import type { Refreshed } from '../../fleet/refresh.js';
 import { openLoop } from '../../loop/loop.js';
 import { statIfPresent } from '../../disk/read.js';
@@ -45,20 +45,16 @@ function unreadFields({ unread, reviewsUnread }: Refreshed): object {
 }
 
 /** A task in the queue that no loop would ever claim is most likely a mistake. */
-function hintIfNobodyReads(project: Project): Text[] {
-  const isRead = listReaders(project).readers.some(({ sources }) => sources.some(({ is }) => is === QUEUE));
+function hintIfNobodyReads(readers: readonly Reader[]): Text[] {
+  const isRead = readers.some(({ sources }) => sources.some(({ is }) => is === QUEUE));
   return isRead ? [] : [styled('dim', 'No loop has `tasks: queue` yet, so none will claim from here by itself.')];
 }
 
-function hintIfAlreadyRead(project: Project, file: string): Text[] {
-  const readers = listReaders(project).readers.filter(({ sources }) =>
-    sources.some((source) => source.is === 'file' && source.path === file),
-  );
-  if (readers.length === 0) return [];
+function hintIfAlreadyRead(readers: readonly Reader[], file: string): Text[] {
+  const reader = readers.find(({ sources }) => sources.some((source) => source.is === 'file' && source.path === file));
+  if (reader === undefined) return [];
   const cure = "Take it out of that loop's `tasks:`, or drop the copies: loopctl task move ID dropped";
-  return [
-    styled('yellow', `${readers[0]?.loop.name} reads ${file} itself, so each of these is now two tasks. ${cure}`),
-  ];
+  return [styled('yellow', `${reader.loop.name} reads ${file} itself, so each of these is now two tasks. ${cure}`)];
 }
 
 type AddFlags = { id?: string; scope?: string[]; severity?: Severity; after?: string[]; body?: string };
@@ -67,7 +63,10 @@ async function add(call: Call<AddFlags>): Promise<number> {
   const { id = null, scope = [], severity = null, after = [], body = '' } = call.flags;
   const project = await projectToFill(call);
   const task = await addTask(project, { title: call.args[0] as string, body, id, scope, severity, after });
-  call.out.result(task, () => [`Added ${task.id}: ${oneLine(task.title)}`, ...hintIfNobodyReads(project)]);
+  call.out.result(task, () => [
+    `Added ${task.id}: ${oneLine(task.title)}`,
+    ...hintIfNobodyReads(listReaders(project).readers),
+  ]);
   return EXIT.ok;
 }
 
@@ -155,11 +154,14 @@ async function importFile(call: Call): Promise<number> {
   const { importTasks } = await import('../../control/task-files.js');
   const { file, items, added, updated } = await importTasks(project, call.args[0] as string);
   const unchanged = items - added.length - updated.length;
-  call.out.result({ file, added, updated, unchanged }, () => [
-    `${file}: ${plural(added.length, 'task')} added, ${updated.length} updated, ${unchanged} unchanged`,
-    ...hintIfAlreadyRead(project, file),
-    ...hintIfNobodyReads(project),
-  ]);
+  call.out.result({ file, added, updated, unchanged }, () => {
+    const { readers } = listReaders(project);
+    return [
+      `${file}: ${plural(added.length, 'task')} added, ${updated.length} updated, ${unchanged} unchanged`,
+      ...hintIfAlreadyRead(readers, file),
+      ...hintIfNobodyReads(readers),
+    ];
+  });
   return EXIT.ok;
 }
 
