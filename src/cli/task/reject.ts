@@ -1,15 +1,14 @@
-// `task reject`, a subcommand in commands/task.ts.
-import { rejectTask, type Rejected } from '../control/reject.js';
-import { EXIT } from '../core/base/problem.js';
-import { plural, shellWord } from '../core/base/text.js';
-import { findProject } from '../project/project.js';
-import { checkView } from '../views/history.js';
-import { goOnLines } from './go-on-lines.js';
-import { columns, styled, type Text } from './output.js';
-import { parkedSteps } from './parked-lines.js';
-import { listenForStop } from './signals.js';
-import type { Call } from './spec.js';
-import { verdictLines } from './verdict-lines.js';
+import { rejectTask, type Rejected } from '../../control/reject.js';
+import { EXIT } from '../../core/base/problem.js';
+import { plural, shellWord } from '../../core/base/text.js';
+import { findProject } from '../../project/project.js';
+import { checkView } from '../../views/history.js';
+import { goOnLines } from '../go-on-lines.js';
+import { columns, styled, type Text } from '../output.js';
+import { parkedSteps } from '../parked-lines.js';
+import { listenForStop } from '../signals.js';
+import type { Call } from '../spec.js';
+import { verdictLines } from '../verdict-lines.js';
 
 function whatBecameOfWork({ task, loop, removed, checks, pullRequest, inPlace }: Rejected): Text[] {
   if (pullRequest !== null) {
