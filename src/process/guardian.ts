@@ -42,13 +42,21 @@ done
 
 const NO_DEADLINE = Number.MAX_SAFE_INTEGER;
 const LONGEST_PATIENCE_S = 30 * 24 * 3600;
+const IDLE_MS = 2000;
 
-/** The guardian's process starts with the first tree, and again if it was killed. */
+/** The guardian's process starts with a tree, and again if it was killed. It ends once it has had none for a while. */
 export function createGuardian(host: Host): Guardian & { close(): void } {
   /** Each tree as the guardian is told of it, with its deadline. */
   const trees = new Map<string, number>();
   let pipe: Socket | null = null;
   let running: ChildProcess | undefined;
+  let idle: NodeJS.Timeout | undefined;
+
+  function endIfIdle(): void {
+    if (trees.size > 0) return;
+    pipe?.end();
+    pipe = null;
+  }
 
   function start(): Socket {
     const program = [host.node, join(host.dist, 'guardian.cjs')];
@@ -82,6 +90,7 @@ export function createGuardian(host: Host): Guardian & { close(): void } {
     if (pipe !== null) pipe.write(`${patience} ${added} ${removed}\n`);
     else if (trees.size > 0)
       (pipe = start()).write([...trees.keys()].map((word) => `${patience} ${word} -\n`).join(''));
+    if (pipe !== null && trees.size === 0) idle = idle?.refresh() ?? setTimeout(endIfIdle, IDLE_MS).unref();
   }
 
   return {
