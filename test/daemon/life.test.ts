@@ -1,7 +1,7 @@
 import { cpSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { isAlive } from '../support/processes.js';
+import { isAlive, suspend } from '../support/processes.js';
 import { DIST, REPOSITORY, start, until, type Sandbox } from '../support/sandbox.js';
 import { LINGER, NOTE, stage } from './stage.js';
 
@@ -140,7 +140,7 @@ test('it ends when its LOOPCTL_HOME is deleted, since nothing could find it any 
 test('status does not take a daemon that has fallen silent for a running one', async () => {
   const { box, daemon, record } = stage();
   const { child } = await daemon();
-  child.kill('SIGSTOP');
+  await suspend(child);
   box.write(join(box.host.home, 'daemon/daemon.json'), JSON.stringify({ ...record(), seen_at: '2020-01-01T00:00Z' }));
   expect(await box.json('daemon', 'status')).toMatchObject({ code: 3, reason: expect.stringContaining('suspended') });
 });

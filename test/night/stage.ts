@@ -1,6 +1,6 @@
 // The project that the night runs in, with the installed package and the real Claude Code CLI.
-import { mkdirSync, readdirSync, readFileSync, readlinkSync, rmSync, symlinkSync } from 'node:fs';
-import { join } from 'node:path';
+import { mkdirSync, readdirSync, readFileSync, readlinkSync, realpathSync, rmSync, symlinkSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { installAgent } from '../support/agent-clis.js';
 import type { Script } from '../support/mock-api.js';
 import { SUBSCRIPTION } from '../support/real-agent-promises.js';
@@ -86,15 +86,17 @@ export async function stage(
 }
 
 /** Every process that has this scratch folder's HOME or works in it, in a sandbox or outside. */
-export function processesOf({ base }: Sandbox) {
+export function processesOf({ base, bin }: Sandbox) {
+  // The sandbox's port helper has no environment, and is known only by the program that it runs.
+  const installed = dirname(realpathSync(join(bin, 'loopctl')));
   return readdirSync('/proc').flatMap((pid) => {
     try {
+      const command = readFileSync(`/proc/${pid}/cmdline`, 'utf8').replaceAll('\0', ' ');
       const isOurs =
+        command.includes(`${installed}/`) ||
         readFileSync(`/proc/${pid}/environ`, 'utf8').includes(`${base}/`) ||
         readlinkSync(`/proc/${pid}/cwd`).startsWith(`${base}/`);
-      return isOurs && /^\d+$/.test(pid)
-        ? [{ pid: Number(pid), command: readFileSync(`/proc/${pid}/cmdline`, 'utf8').replaceAll('\0', ' ') }]
-        : [];
+      return isOurs && /^\d+$/.test(pid) ? [{ pid: Number(pid), command }] : [];
     } catch {
       return [];
     }

@@ -254,6 +254,8 @@ export async function mockGitHub(box: Sandbox) {
     HTTPS_PROXY: proxy,
     GH_NO_UPDATE_NOTIFIER: '1',
     GH_TELEMETRY: '0',
+    // gh spends a third of its short life collecting garbage.
+    GOGC: 'off',
   });
   return hub;
 }

@@ -161,6 +161,8 @@ describe.skipIf(noChromium)('the review, in Chromium', () => {
     await inDialog(page, 'Send back, and send 1 task back too').click();
     await sees(page, '1 task went back with it.');
     await page.getByRole('button', { name: 'Dismiss' }).click();
+    // The tasks that remain have new commits, and a card that still shows the old ones is refused.
+    await card(page, 'add').waitFor({ state: 'detached' });
     for (const [title, button, words] of [
       ['rename', 'Drop', ''],
       ['fail', 'Drop', ''],

@@ -31,7 +31,7 @@ function flatten(value: unknown, path: string, into: Map<string, string>): Map<s
 export function meansTheSame(one: object, other: object): boolean {
   const sorted = (_: string, value: unknown): unknown =>
     isTable(value) && !Array.isArray(value)
-      ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => a.localeCompare(b)))
+      ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
       : value;
   return JSON.stringify(one, sorted) === JSON.stringify(other, sorted);
 }
