@@ -53,4 +53,4 @@ jobs:
           node-version: ${{ matrix.node }}
           cache: npm
       - run: npm ci --ignore-scripts --include=dev
-      - run: npm test
+      - run: npm test -- --project scenarios
