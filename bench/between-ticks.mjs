@@ -3,7 +3,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 
-const TICKS = 15;
+const [TURNS, TICKS] = [3, 15];
 
 const agent = (stamps) =>
   `echo $EPOCHREALTIME >> ${stamps}; echo $RANDOM >> src/0/0.txt; echo $EPOCHREALTIME >> ${stamps}`;
@@ -14,9 +14,11 @@ const BARE_GIT = `
   commit=$(git commit-tree -p HEAD -m tick $tree); git update-ref refs/heads/bare $commit; git update-ref --no-deref HEAD $commit
   git for-each-ref refs/heads/main refs/heads/bare > /dev/null; git status --porcelain > /dev/null`;
 
+/** Less the first of each turn, and the time between two turns. */
 function gaps(file) {
   const stamps = readFileSync(file, 'utf8').trim().split('\n').map(Number);
-  return stamps.flatMap((stamp, index) => (index % 2 === 0 && index > 2 ? [(stamp - stamps[index - 1]) * 1000] : []));
+  const counts = (index) => index % 2 === 0 && index % (2 * TICKS) > 2;
+  return stamps.flatMap((stamp, index) => (counts(index) ? [(stamp - stamps[index - 1]) * 1000] : []));
 }
 
 export default async function (bench) {
@@ -28,14 +30,20 @@ export default async function (bench) {
     const project = bench.project({ files });
     const [ours, theirs, bare] = ['ours', 'theirs', 'bare'].map((name) => join(project.base, name));
     await project.loop('work', {
-      command: `${agent(ours)}; [ $LOOPCTL_TICK -lt ${TICKS} ] || echo LOOPCTL_DONE`,
+      command: `${agent(ours)}; [ $((LOOPCTL_TICK % ${TICKS})) != 0 ] || echo LOOPCTL_DONE`,
+      limits: { iterations: 'none' },
       workspace: 'worktree',
       blast_radius: { allow: ['src/**'] },
     });
     project.git('worktree', 'add', '-q', '--detach', bare);
     project.exec('sync', []);
-    project.exec('bash', ['-ec', `for tick in $(seq ${TICKS}); do ${agent(theirs)}; ${BARE_GIT}; done`], { cwd: bare });
-    project.run('run', 'work');
+    for (let turn = 0; turn < TURNS; turn++) {
+      project.exec('bash', ['-ec', `for tick in $(seq ${TICKS}); do ${agent(theirs)}; ${BARE_GIT}; done`], {
+        cwd: bare,
+      });
+      if (turn > 0) project.run('approve', 'work');
+      project.run('run', 'work');
+    }
     const work = `From one agent's exit to the next one's start, at ${count.toLocaleString('en')} files`;
     rows.push({
       work,

@@ -12,6 +12,7 @@ export default async function (bench) {
   const ms = await bench.sideBySide(
     {
       node: project.bareNode,
+      version: () => project.run('--version'),
       canEdit: () => project.run('can-edit', 'src/a.ts', '--loop', 'edits'),
       hook: () => project.exec('sh', ['-c', hook], { input: payload }),
       status: () => project.run('status', 'idle'),
@@ -21,6 +22,7 @@ export default async function (bench) {
   );
   const row = (work, ours, target) => ({ work, ours, theirs: ms.node, unit: 'ms', against: 'bare Node', target });
   return [
+    row('`--version`, which only parses its arguments', ms.version),
     row('`can-edit`', ms.canEdit, 1.5),
     row('The edit hook as a whole', ms.hook, 1.5),
     row('`status NAME`', ms.status, 1.8),
