@@ -14,12 +14,12 @@ import { checksum } from '../disk/hash.js';
 import { statIfPresent } from '../disk/read.js';
 import { replaceFile } from '../disk/replace.js';
 import { refuseInsideTick } from '../loop/inside.js';
-import { approvedCopy, atLane, type Loop } from '../loop/loop.js';
+import { approvedCopy, atLane, type Loop, worktreeTop } from '../loop/loop.js';
 import { readLoop } from '../loop/read.js';
 import { updateLoop } from '../loop/update.js';
 import { makeWorktree } from '../tick/with-workspace.js';
 import { vouchForExcludes } from '../workspace/excludes.js';
-import { trackedFor } from '../workspace/location.js';
+import { trackedFor, worktreeCheckout } from '../workspace/location.js';
 import { holdTree } from '../workspace/park.js';
 import { discardDrift, type Discarded } from './discard.js';
 import { offerDrift } from './drift-offer.js';
@@ -165,11 +165,16 @@ export async function approve(loop: Loop, options: ApproveOptions): Promise<Appr
   });
   if (accepts === null) throw refuse(`${loop.name} has just ${describeStatus(state.status)}`);
 
-  // The person's own ignore rules count from here on. If they cannot be read, the earlier ones stay in force.
-  for (const { number, open } of offer.approval.worktree === null ? [] : state.lanes)
-    if (open === null) await attemptAsync(() => vouchForExcludes(trackedFor(atLane(loop, number), offer.approval)));
+  // The person's own ignore rules count from here on.
+  const unread = new Set<string>();
+  for (const { number, open } of offer.approval.worktree === null ? [] : state.lanes) {
+    const lane = atLane(loop, number);
+    if (open !== null || worktreeCheckout(lane, worktreeTop(lane, offer.approval) as string) === null) continue;
+    const copied = await attemptAsync(() => vouchForExcludes(trackedFor(lane, offer.approval)));
+    if (!copied.known) unread.add(`your ignore rules could not be read, so the earlier ones stay: ${copied.why}`);
+  }
   const redated = await redateFleet(loop.project);
-  const warnings = await afterApproval(loop, state, bytes);
+  const warnings = [...unread, ...(await afterApproval(loop, state, bytes))];
   if (!redated.known) warnings.push(`the dates of the fleet's spend could not be looked at: ${redated.why}`);
   const ofFleet =
     redated.known && redated.value

@@ -145,7 +145,7 @@ function refuseLastingDrift({ loop, lane }: TickContext, { found, scope }: Pendi
 
 function putBranchBack(tick: TickContext): Promise<void> {
   return tick.withBranchLock(async () => {
-    const branch = tick.state.branch as Branch;
+    const branch = tick.branch as Branch;
     const { tip, checkedOutAt } = await readBranches(tick.loop, tick.approval, branch.baseRef);
     if (tip === branch.pin) return;
     const { verdict, reason } = checkedOutVerdict(tick.loop, checkedOutAt);
@@ -178,7 +178,7 @@ async function discardIn(tick: TickContext, options: DiscardOptions): Promise<Om
   let parked: string | null = null;
   await workspace.discard(tick, pending, (ref) => eventsOf(tick, choice, (parked = ref)));
   const { task } = tick.lane;
-  if (parked !== null && task !== null) insist(await tick.fleetClient().noteParked(task, parked));
+  if (parked !== null && task !== null) insist(await tick.fleetClient().noteParked(task, parked, 'discarded'));
   return { files, parked };
 }
 

@@ -33,7 +33,7 @@ export async function withFreeLane<R>(loop: Loop, how: WorkspaceUse, work: (lane
         const { tip, baseTip, checkedOutAt } = branches as BranchTips;
         const { verdict, reason } = checkedOutVerdict(loop, checkedOutAt);
         if (verdict !== 'pass') throw new Problem('refused', reason);
-        const isMoved = tip !== (tick.state.branch as Branch).pin;
+        const isMoved = tip !== (tick.branch as Branch).pin;
         if (drift !== null) {
           obstacle = `${loop.name} has drifted: ${drift}\nDeal with that first. See: loopctl gate ${loop.name}`;
           if (isMoved) throw new Problem('refused', obstacle);

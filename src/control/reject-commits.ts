@@ -79,11 +79,10 @@ async function checkTree({ tick, held }: FreeLane, tree: string): Promise<CheckR
   const { signal } = tick.tickLock;
   if (signal.aborted)
     throw new Problem('refused', `what remains was not checked, so nothing was changed: ${messageOf(signal.reason)}`);
-  if (checksVerdict(results) !== 'unknown') return results;
-  throw new Problem(
-    'blind',
-    `what remains could not be checked, so nothing was changed: ${inBrief(blocking(results, 'unknown'))}`,
-  );
+  // The commits are made again with their messages, which would not say that a check was degraded.
+  const blind = [...blocking(results, 'unknown'), ...blocking(results, 'degraded')];
+  if (blind.length === 0 || checksVerdict(results) === 'fail') return results;
+  throw new Problem('blind', `what remains could not be checked, so nothing was changed: ${inBrief(blind)}`);
 }
 
 /** One ref for each run of the task's commits. An older loopctl made the tick-off in the last, and that is left out. */
@@ -113,7 +112,7 @@ export async function rejectCommits(
 ): Promise<{ rejection: Rejection; checks: CheckResult[] }> {
   const { tick, held, baseTip } = lane;
   const { reason, shown, withLater = false } = options;
-  const branch = tick.state.branch as Branch;
+  const branch = tick.branch as Branch;
   const line = await lineOf(tick.loop, branch, baseTip);
   const workOf = (id: string): Line => line.filter((each) => each.task === id && !each.isTickOff);
   const own = workOf(task.id).map(({ commit }) => commit.id);

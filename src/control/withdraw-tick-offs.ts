@@ -48,7 +48,7 @@ export async function withdrawTickOffs(loop: Loop): Promise<boolean> {
     return false;
   if ((await untickedFiles(loop, approval, branch)).length === 0) return false;
   return withFreeLane(loop, { needsEnvironment: false }, async ({ tick, held }) => {
-    const onto = tick.state.branch as Branch;
+    const onto = tick.branch as Branch;
     let to = onto.tree;
     for (const file of await untickedFiles(loop, approval, onto))
       to = await withFile(trackedFor(tick.loop, approval), to, file);

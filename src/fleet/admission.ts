@@ -50,7 +50,7 @@ export interface FleetClient {
   /** Frees the slot and books the spend, once for each key. The key need not have been admitted. */
   settle(key: string, result: rules.Settlement): Promise<Reading<null>>;
   /** Notes where the work on a task that the loop no longer owns was parked, for `task show`. */
-  noteParked(taskId: string, ref: string): Promise<Reading<null>>;
+  noteParked(taskId: string, ref: string, why?: 'discarded'): Promise<Reading<null>>;
   passOnRejections(rejections: readonly Rejection[]): Promise<Reading<null>>;
   /** After the loop's state changed: lets other machines see it. */
   publish(): Promise<void>;
@@ -173,10 +173,10 @@ export function openFleetClient(user: FleetUser): FleetClient {
       if (settled.value) await sharedRecords?.nudge();
       return known(null);
     },
-    noteParked: (taskId, ref) =>
+    noteParked: (taskId, ref, why) =>
       amend(store, (fleet) => {
         const task = fleet.tasks.get(taskId);
-        return task ? { tasks: [rules.withParkedRef(task, ref)] } : {};
+        return task ? { tasks: [{ ...rules.withParkedRef(task, ref), ...(why && { discardedRef: ref }) }] } : {};
       }),
     passOnRejections: (rejections) => passOnRejections(store, loop, rejections),
     publish: async () => void (sharedRecords && (await publishLoop(sharedRecords, loop))),

@@ -23,7 +23,7 @@ async function withoutWork(
   if (checks.length === 0) return [];
   if (options.tree === workspace.lastAccepted(tick.lane)) return [...results];
   const { found, drift } = insist(await tick.inspect());
-  // Drift must stay in sight, and halts the loop in any case.
+  // To swap the files would hide the drift from its gate, which halts the loop in any case.
   if (drift !== null) return [];
   const report = await workspace.onLastAccepted(tick, found.tree, (folder) => {
     const where = tick.inWorkspace(environment.checkEnv);
@@ -43,6 +43,7 @@ async function withoutWork(
       onSpend: () => Promise.resolve(),
     });
   });
+  if (report === null) options.onAction('the checks could not be tried on the last accepted tree');
   return report?.results ?? [];
 }
 

@@ -29,7 +29,11 @@ async function changesTo(tick: TickContext, tree: string): Promise<CheckChanges>
   return checkChanges(tick, tree, drift === null ? (found.tree as string) : tree);
 }
 
-async function keepEdits(tick: TickContext, tree: string): Promise<{ tree: string; edited: readonly string[] }> {
+/** `tree` is what the worktree held before the checks. Their edits to its files stay. */
+export async function removeWhatChecksAdded(
+  tick: TickContext,
+  tree: string,
+): Promise<{ tree: string; edited: readonly string[] }> {
   const { edited, leftBehind } = await changesTo(tick, tree);
   if (leftBehind.length > 0) removeLeftBehind(tick, leftBehind);
   return { tree: insist(await tick.inspect(leftBehind.length > 0)).found.tree as string, edited };
@@ -46,7 +50,7 @@ export async function checkUntilSettled(tick: TickContext, options: CheckOptions
     const checked = await checkWork(tick, { ...options, tree, isOutdated });
     events.push(...checked.events);
     results = keepingFlaky(checked.results, results);
-    const kept = await attemptAsync(() => keepEdits(tick, before));
+    const kept = await attemptAsync(() => removeWhatChecksAdded(tick, before));
     if (!kept.known) return { tree, results, events, unseen: kept.why };
     const { edited } = kept.value;
     if (edited.length === 0) return { tree, results, events };

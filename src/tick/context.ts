@@ -1,7 +1,7 @@
 import type { Env } from '../core/base/environment.js';
 import { insist, Problem } from '../core/base/problem.js';
 import { attemptAsync, known, type Reading } from '../core/base/reading.js';
-import { chargeFor, type Spend } from '../core/base/spend.js';
+import { addCharge, chargeFor, NO_TALLIES, type Spend, type Tallies } from '../core/base/spend.js';
 import type { Instant } from '../core/base/time.js';
 import type { Caps, LoopConfig } from '../core/loop/config.js';
 import type { LoopEvent } from '../core/loop/events.js';
@@ -72,6 +72,8 @@ export class TickContext implements LaneHolder {
   assignment: Assignment | null = null;
   /** What this lane's tick came to, once it has settled or has to wait. */
   summary: TickSummary | null = null;
+  /** All that this holder has charged. The loop's own totals have the other lanes' too. */
+  charged: Tallies = NO_TALLIES;
   private noted: LoopEvent[] = [];
   private openedFleetClient: FleetClient | undefined;
   private openedLog: TickLog | undefined;
@@ -223,10 +225,9 @@ export class TickContext implements LaneHolder {
 
   charge(spend: Spend): void {
     const { maxDailyCost, maxDailyTokens } = this.caps;
-    this.note({
-      is: 'charged',
-      charge: chargeFor(spend, this.config.limits, { cost: maxDailyCost, tokens: maxDailyTokens }),
-    });
+    const charge = chargeFor(spend, this.config.limits, { cost: maxDailyCost, tokens: maxDailyTokens });
+    this.charged = addCharge(this.charged, charge);
+    this.note({ is: 'charged', charge });
   }
 
   tell(progress: Progress): void {

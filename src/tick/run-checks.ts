@@ -6,6 +6,7 @@ import { isCredential } from '../core/base/secrets.js';
 import { followUpIn } from '../core/loop/lanes.js';
 import { sightEvents } from '../core/loop/open-incidents.js';
 import { fail, unknown, type Verdict } from '../core/base/verdict.js';
+import { paidVerdictsOn } from '../core/tick/replayed.js';
 import type { CheckResult } from '../core/tick/work.js';
 import { patchBetween } from '../git/changes.js';
 import { runChecks } from '../checks/checks.js';
@@ -108,7 +109,7 @@ export async function checkWork(
   if (setup.verdict !== 'pass') return builtIn('setup', setup);
 
   await tick.save();
-  const paid = (watchers.remember && tick.lane.open?.replayed?.paid) || [];
+  const paid = watchers.remember ? paidVerdictsOn(tick.lane.open?.replayed, tree) : [];
   const { results, events } = await runChecks({
     loop,
     checks: (only ?? config.checks).filter(({ name }) => !paid.some((result) => result.name === name)),

@@ -1,6 +1,7 @@
 // Work at a loop's workspace that is not a tick. It takes the tick lock all the same.
 import { unrunnableChecks, whyUnrunnable } from '../checks/preflight.js';
 import { insist, Problem } from '../core/base/problem.js';
+import { sum } from '../core/base/spend.js';
 import { agentsOf, programOf } from '../core/loop/agents.js';
 import type { CheckConfig } from '../core/loop/config.js';
 import type { CheckResult } from '../core/tick/work.js';
@@ -9,9 +10,12 @@ import type { Loop } from '../loop/loop.js';
 import { readLoop } from '../loop/read.js';
 import { createGuardian } from '../process/guardian.js';
 import { setUpIfDue } from '../workspace/setup.js';
+import { removeWhatChecksAdded } from './checked-tree.js';
 import { TickContext, type Progress } from './context.js';
 import { prepareSandbox } from './prepare-sandbox.js';
+import { recoverFromCrash } from './recover.js';
 import { checkWork } from './run-checks.js';
+import { freeSlot } from './slot.js';
 import { withTickLock } from './tick-lock.js';
 
 export interface WorkspaceUse {
@@ -60,7 +64,12 @@ export async function checkOutsideTick(
   tree: string | null,
   only?: readonly CheckConfig[],
 ): Promise<CheckResult[]> {
-  const [before, { open }] = [tick.state, tick.lane];
+  // What an unfinished tick has spent is booked first, so that it is neither lost nor booked again with this.
+  if (tick.lane.open !== null) {
+    await recoverFromCrash(tick);
+    insist(await freeSlot(tick, null));
+  }
+  const [before, { open }] = [tick.charged, tick.lane];
   const { results, events } = await checkWork(tick, {
     tree,
     only,
@@ -72,8 +81,8 @@ export async function checkOutsideTick(
   if (open?.checks) tick.note({ is: 'checked', checks: open.checks });
   tick.note(...events);
   const spent = {
-    cost: tick.state.spent.cost.total - before.spent.cost.total,
-    tokens: tick.state.spent.tokens.total - before.spent.tokens.total,
+    cost: sum(tick.charged.cost.total, -before.cost.total),
+    tokens: sum(tick.charged.tokens.total, -before.tokens.total),
   };
   if (spent.cost > 0 || spent.tokens > 0)
     insist(await tick.fleetClient().settle(`check-${Date.now()}`, { spent, task: null, shield: null }));
@@ -84,7 +93,10 @@ export async function checkOutsideTick(
 export function checkWorkspace(loop: Loop, how: Omit<WorkspaceUse, 'needsEnvironment'>): Promise<CheckResult[] | null> {
   return withWorkspace(loop, { ...how, needsEnvironment: true }, async (tick) => {
     await prepareSandbox(tick);
-    return checkOutsideTick(tick, await tick.workspace.prepareForChecks(tick));
+    const tree = await tick.workspace.prepareForChecks(tick);
+    const results = await checkOutsideTick(tick, tree);
+    if (tick.workspace.isOwn && tree !== null) await removeWhatChecksAdded(tick, tree);
+    return results;
   });
 }
 

@@ -1,4 +1,5 @@
 // Uses a lane's worktree for other than its own work, as a rejection does.
+import type { Verdict } from '../core/base/verdict.js';
 import type { Branch, Worktree } from '../core/loop/state.js';
 import { makeCommit } from '../git/refs.js';
 import { snapshot } from '../git/snapshot.js';
@@ -18,7 +19,7 @@ export async function withTreeCheckedOut<R>(
   holder: LaneHolder,
   held: string,
   tree: string,
-  use: () => Promise<R>,
+  use: (setup: Verdict) => Promise<R>,
 ): Promise<R> {
   const { loop, approval } = holder;
   const worktree = holder.lane.worktree as Worktree;
@@ -29,8 +30,7 @@ export async function withTreeCheckedOut<R>(
   await holder.save({ is: 'worktree', worktree: comingBack(tree) });
   await align(loop, approval, cleanAt({ pin, tree }, held));
   await copyFiles(holder, tree);
-  await setUpIfDue(holder, tree);
-  const result = await use();
+  const result = await use(await setUpIfDue(holder, tree));
   // What `use` left behind is nobody's work.
   await move(holder, { is: 'worktree', worktree: comingBack((await snapshot(trackedFor(loop, approval), tree)).tree) });
   return result;
@@ -38,7 +38,7 @@ export async function withTreeCheckedOut<R>(
 
 /** Puts the worktree, which holds `held`, on the branch as it now is. Work that conflicts there waits for its landing. */
 export async function catchUpWithBranch(holder: LaneHolder, held: string): Promise<void> {
-  const [worktree, branch] = [holder.lane.worktree as Worktree, holder.state.branch as Branch];
+  const [worktree, branch] = [holder.lane.worktree as Worktree, holder.branch as Branch];
   if (holder.lane.open !== null || holder.lane.tolerated?.tree || worktree.conflicts) return;
   const { tree, conflicts } = await replay(holder, { from: worktree.tree, to: held }, branch.tree);
   if (conflicts.length > 0) return;

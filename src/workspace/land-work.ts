@@ -48,7 +48,10 @@ async function replayWork(holder: LaneHolder, checked: string): Promise<void> {
       is: 'worktree',
       worktree: { ...cleanAt(branch, checked, worktree.claim), pending, ...(parked !== null && { conflicts }) },
     },
-    { is: 'replayed', replayed: { landed: [...(open.replayed?.landed ?? []), ...landed], conflicts, parked, paid } },
+    {
+      is: 'replayed',
+      replayed: { landed: [...(open.replayed?.landed ?? []), ...landed], conflicts, parked, paid, tree },
+    },
   );
 }
 

@@ -26,7 +26,7 @@ export async function diffForPrompt(
 }
 
 /**
- * The clean tree `onto` with the parked work in it, and what to tell the agent of that. Files that conflict with later
+ * The tree `onto` with the parked work in it, and what to tell the agent of that. Files that conflict with later
  * work are left out, and so are those outside the scope, which the agent could not put back.
  */
 export async function withParkedWork(

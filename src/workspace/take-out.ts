@@ -79,9 +79,14 @@ async function blame(
   const index = await firstFailing(tries, async ({ tree }) => (await removal.objection(tree)) === null);
   const { step, tree } = tries[index] as (typeof tries)[number];
   const why = (await removal.objection(tree)) as string;
+  if (index > 0 || (await removal.objection(onto)) === null) return [[taskOf(holder, removal, step, why), why]];
+  const asItIs = await removal.objection((holder.branch as Branch).tree);
   // As when the task mended a check: nothing after it passes without it.
-  if (index === 0 && (await removal.objection(onto)) !== null) return tasks.map((task) => [task, why]);
-  return [[taskOf(holder, removal, step, why), why]];
+  if (asItIs === null) return tasks.map((task) => [task, why]);
+  throw new Problem(
+    'refused',
+    `with ${removal.task} and without it, ${asItIs}\nNothing was changed. Mend that first: loopctl check ${holder.loop.name}`,
+  );
 }
 
 /**
@@ -104,7 +109,7 @@ export async function takeOut(holder: LaneHolder, removal: Removal): Promise<Rea
 
   for (;;) {
     const { kept, removed, later } = without(removal.line, new Set([removal.task, ...inTheWay.keys()]));
-    const onto = await acceptedAt(loop, removed[0]?.commit.parents[0] as string, holder.state.branch as Branch);
+    const onto = await acceptedAt(loop, removed[0]?.commit.parents[0] as string, holder.branch as Branch);
     const steps: Step[] = [];
     for (const of of later.filter((each) => !(each.isTickOff && conflicting.has(each)))) {
       const { message, author, parents } = of.commit;

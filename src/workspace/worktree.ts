@@ -78,7 +78,15 @@ async function parkTask(holder: LaneHolder, tree: string, why: string): Promise<
   return { parkedRef: await park(loop, tree, worktree.pin, why), events: worktreeMove(lane, cleanAt(worktree, tree)) };
 }
 
-/** Makes the parked work at `ref` pending on the clean tree `onto`. Gives what the worktree then holds. */
+/** For files that are no task's work, such as those that a person has left in the worktree. */
+async function parkStrayFiles(holder: LaneHolder, tree: string): Promise<void> {
+  if (tree === worktreeOf(holder).tree) return;
+  const { parkedRef, events } = await parkTask(holder, tree, 'These files were in the worktree before a follow-up.');
+  holder.say(`the files that were in the worktree are parked at ${parkedRef}`);
+  await move(holder, ...events);
+}
+
+/** Adds the parked work at `ref` to the tree `onto`, which the worktree holds. Gives what it then holds. */
 async function resume(holder: LaneHolder, claim: Claim, ref: string, onto: string): Promise<string> {
   const { tree, feedback } = await withParkedWork(holder, claim, ref, onto);
   if (tree !== onto) await keepPending(holder.loop, tree);
@@ -153,7 +161,8 @@ async function prepare(holder: LaneHolder, inspection: Inspection, claim: Claim 
     const followed = await follow(holder, tips.baseTip, tree);
     if (typeof followed !== 'string') return followed;
     tree = followed;
-  } else if (tree === worktreeOf(holder).tree) {
+  } else if (tree === worktreeOf(holder).tree || !isSameClaim(earlier, claim)) {
+    await parkStrayFiles(holder, tree);
     await goToPullRequest(holder, claim, pullRequest);
     ({ tree } = worktreeOf(holder));
   }
@@ -166,7 +175,7 @@ async function prepare(holder: LaneHolder, inspection: Inspection, claim: Claim 
   const setup = await setUpIfDue(holder, tree);
   // Pending work or a pull request may be what broke it, and then only the agent can mend it.
   if (setup.verdict !== 'pass' && isClean && !pullRequest) return { is: 'not set up', why: setup.reason };
-  if (isClean && claim?.resumeFrom && !isSameClaim(earlier, claim) && !followUpIn(holder.lane)?.merge)
+  if (claim?.resumeFrom && !isSameClaim(earlier, claim) && !followUpIn(holder.lane)?.merge)
     tree = await resume(holder, claim, claim.resumeFrom, tree);
   await noteStashes(holder);
   const worktree = worktreeOf(holder);

@@ -91,6 +91,22 @@ test('a check that cannot say, or that fails with no later task to blame, change
   }
 });
 
+test('a check that fails on every tree blames no later task, and one that would be degraded is blind', async () => {
+  const checks = [{ name: 'tests', run: 'exit $(cat "$OUTSIDE/code")', when_unknown: 'degrade' }];
+  const { box, x, project, states, tip } = await night(THREE, { checks });
+  box.write('../code', '0');
+  await x.ticks(3);
+  const before = tip();
+  for (const [code, message] of [
+    ['1', /^with one-\w+ and without it, a check fails/],
+    ['127', /^what remains could not be checked/],
+  ] as const) {
+    box.write('../code', code);
+    await expect(rejectTask(project, 'one', { ...REASON, withLater: true })).rejects.toThrow(message);
+    expect([tip(), await states()]).toEqual([before, 'done done done']);
+  }
+});
+
 test('a task that mended a red base can be rejected', async () => {
   const { x, project, states, tip, box } = await night(
     { mend: 'touch mended', next: 'touch next' },

@@ -1,6 +1,7 @@
 // A person's words reach the next prompt.
 import { expect, test } from 'vitest';
 import { answerTask } from '../../src/control/answer.js';
+import { discard } from '../../src/control/discard.js';
 import { moveTask } from '../../src/control/task.js';
 import { clearTold, tell } from '../../src/control/tell.js';
 import { night } from '../support/night.js';
@@ -77,4 +78,23 @@ test('what a loop is told is in each prompt until a tick that saw it is accepted
     null,
     ['> Too late for this one'],
   ]);
+});
+
+test('an answer resumes the parked work also where `then` has left a file', async () => {
+  const lines = { asks: 'touch unfinished half; echo "LOOPCTL_BLOCKED: Which?"; exit', other: 'touch other' };
+  const { x, project, files, willRun } = await night(lines, { ...CHECKS, then: 'touch published' });
+  await x.ticks(2);
+  await answerTask(project, 'asks', 'That one');
+  willRun('asks', 'rm unfinished');
+  expect([await x.ticks(1), files().split(' ')]).toEqual([['ok'], expect.arrayContaining(['half', 'other'])]);
+});
+
+test('an answer does not bring back work that a person discarded', async () => {
+  const { x, project, files, willRun } = await night({ one: 'touch unfinished' }, CHECKS);
+  await x.tick();
+  await discard(x.loop);
+  await moveTask(project, 'one', 'blocked', 'Wait for me');
+  expect((await answerTask(project, 'one', 'Go on')).resumesFrom).toBeNull();
+  willRun('one', 'touch one');
+  expect([await x.ticks(1), files()]).toEqual([['ok'], 'one']);
 });

@@ -150,11 +150,14 @@ describe.skipIf(lacks({ gh: GH }))('follow-ups', () => {
     const { box, hub, pull, tick, prompt } = await inReview(false);
     const before = hub.tipOf(pull.head);
     await box.must('task', 'reject', 'one', '--reason', 'Say it louder');
+    box.write(`${(await box.json('status', 'work')).workspace}/stray`, 'left by a person\n');
     await tick('echo MINE > a.txt; echo "LOOPCTL_BLOCKED: How loud?"; exit');
     expect([prompt().includes('> Say it louder'), hub.tipOf(pull.head)]).toEqual([true, before]);
     await box.must('task', 'answer', 'one', 'Very');
     expect(await tick('echo ! >> a.txt')).toMatchObject({ outcome: 'ok', pull_request: pull.url });
     expect([hub.pulls.length, hub.git('show', `${pull.head}:a.txt`)]).toEqual([1, 'MINE\n!']);
+    expect(hub.git('diff', '--name-only', 'main', pull.head)).toBe('a.txt');
+    expect(box.git('log', '--format=%s', '--glob=refs/loopctl/work/parked', '--', 'stray')).toContain('Parked');
   });
 
   test('create --pr writes a loop that follows up', async () => {

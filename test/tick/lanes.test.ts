@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { laneOf, openTicks } from '../../src/core/loop/lanes.js';
 import { MOST_RETURNS } from '../../src/core/tick/replayed.js';
+import { atLane, workspaceFolder } from '../../src/loop/loop.js';
 import { listTasks } from '../../src/views/tasks.js';
 import { insist } from '../../src/core/base/problem.js';
 import { reviewer, says } from '../checks/reviewer.js';
@@ -83,6 +84,20 @@ describe('landing', () => {
     expect(x.box.git('rev-list', '--merges', 'loop/x')).toBe('');
     expect(x.landed()).toEqual(['one', 'two']);
     expect(x.box.git('show', 'loop/x:TODO.md')).toBe('- [x] one\n- [x] two');
+  });
+
+  test('replayed work that is edited while it waits goes to the paid reviewer again', async () => {
+    const paid = await reviewer(says('APPROVED'));
+    const x = await lanes(['one', 'two'], {
+      checks: [
+        { name: 'fit', run: '[ ! -e one.txt ] || [ ! -e two.txt ] || [ -e late.txt ] || exit 127' },
+        { name: 'review', chain: [{ name: 'paid', model: 'm', url: paid.url }] },
+      ],
+    });
+    expect(await race(x, ['one', 'two'])).toMatchObject([{ outcome: 'ok' }, { outcome: 'unchecked' }]);
+    x.box.write(join(workspaceFolder(atLane(x.loop, 2), x.state()), 'late.txt'), 'added since\n');
+    expect(await x.ticks(1)).toEqual(['ok']);
+    expect(paid.requests.map(({ text }) => text.includes('+added since'))).toEqual([false, false, true]);
   });
 
   test('of two changes that fail together one lands, and the other goes back on the new tip with its attempt', async () => {

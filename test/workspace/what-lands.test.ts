@@ -127,3 +127,9 @@ test.each([
   expect([outcome, reason.split(': ').at(-1), loop.state().status.is]).toEqual(['rejected', file, 'running']);
   expect([await loop.ticks(1), loop.state().status.is]).toEqual([['ok'], 'done']);
 });
+
+test('what a check leaves behind under `loopctl check` is not taken for the work of the next tick', async () => {
+  const { box, loop, landed } = await working({ command: 'echo 1 > src/x', checks: ['date +%N > junit.xml'] });
+  await box.must('check', 'x');
+  expect([await loop.ticks(1), landed()]).toEqual([['ok'], ['src/x']]);
+});

@@ -105,8 +105,10 @@ export interface Replayed {
   readonly conflicts: readonly string[];
   /** With conflicts: the ref that keeps the work as it was. */
   readonly parked: string | null;
-  /** What paid checkers said of the change. They are not asked again. */
+  /** What paid checkers said of the change. Read it with `paidVerdictsOn`. */
   readonly paid: readonly CheckResult[];
+  /** The tree that the replay made. */
+  readonly tree?: string;
 }
 
 /** A tick that has started and not settled. Each phase adds its facts, and `nextPhase` reads them. */

@@ -13,10 +13,12 @@ export function questionOf({ state, fence, asked, why }: Task): string | null {
 }
 
 /** Why the task is blocked, with the work that was parked then. */
-function blockOf({ feedback, why, since, lastOwner, parkedRefs }: Task): Feedback {
+function blockOf({ feedback, why, since, lastOwner, parkedRefs, discardedRef }: Task): Feedback {
   const last = feedback.at(-1);
   if (last?.kind === 'blocked' && last.text === why) return last;
-  const work = feedback.some(({ diff }) => diff !== undefined) ? null : (parkedRefs.at(-1) ?? null);
+  const latest = parkedRefs.at(-1) ?? null;
+  const isUnwanted = latest === discardedRef || feedback.some(({ diff }) => diff !== undefined);
+  const work = isUnwanted ? null : latest;
   return { kind: 'blocked', by: lastOwner ?? 'a loop', at: since, text: why ?? '', work };
 }
 

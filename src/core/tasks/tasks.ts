@@ -85,6 +85,8 @@ export interface Task {
   readonly asked?: boolean;
   /** The ref of the parked work that its next tick starts from. */
   readonly resumeFrom?: string;
+  /** The last of `parkedRefs` that a person discarded. An answer does not bring it back. */
+  readonly discardedRef?: string;
   /** The agent's last words on it. */
   readonly summary: string | null;
 }

@@ -31,7 +31,7 @@ export function isAccepted(outcome: Outcome): boolean {
   return outcome === 'ok' || outcome === 'degraded';
 }
 
-export function blocking(checks: readonly CheckResult[], verdict: 'fail' | 'unknown'): CheckResult[] {
+export function blocking(checks: readonly CheckResult[], verdict: 'fail' | 'unknown' | 'degraded'): CheckResult[] {
   return checks.filter((check) => check.verdict === verdict && !check.advisory);
 }
 

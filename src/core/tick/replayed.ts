@@ -44,6 +44,11 @@ export function isReturned({ replayed, returns = 0 }: OpenTick, outcome: Outcome
   return replayed !== undefined && outcome === 'rejected' && returns < MOST_RETURNS;
 }
 
+/** Paid checkers are not asked again about the same change. Any edit since the replay makes it another. */
+export function paidVerdictsOn(replayed: Replayed | undefined, tree: string | null): readonly CheckResult[] {
+  return replayed !== undefined && (replayed.tree ?? tree) === tree ? replayed.paid : [];
+}
+
 /** The verdicts that were paid for, and that are about the change and not about a file as it stands. */
 export function paidVerdicts({ checks }: LoopConfig, results: readonly CheckResult[]): CheckResult[] {
   return results.filter(({ name, answeredBy }) =>

@@ -64,7 +64,8 @@ export async function settle(tick: TickContext): Promise<PhaseResult> {
   if (!freed.known) return { wait: { blind: 'fleet', why: freed.why } };
   const { claim } = open;
   if (parkedRef !== null && claim) {
-    if (open.lost) await tick.fleetClient().noteParked(claim.id, parkedRef);
+    const noted = open.lost ? await tick.fleetClient().noteParked(claim.id, parkedRef) : freed;
+    if (!noted.known) return { wait: { blind: 'fleet', why: noted.why } };
     tick.say(`the work on ${claim.id} is parked at ${parkedRef}`);
   }
 
