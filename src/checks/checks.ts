@@ -30,7 +30,7 @@ async function judge(run: ChecksRun, check: CheckConfig): Promise<Judged> {
 }
 
 /** A checker whose spend cannot be booked ends the run: no standby is asked, and nothing is degraded. */
-function sit(request: ChecksRequest): ChecksRun {
+function runFor(request: ChecksRequest): ChecksRun {
   const books = new AbortController();
   const orStop = (booking: Promise<void>): Promise<void> =>
     booking.catch((error: unknown) => {
@@ -55,7 +55,7 @@ function sit(request: ChecksRequest): ChecksRun {
  * finished is `unknown` whatever its `when_unknown`, and there are no events: being stopped is nobody's failure.
  */
 export async function runChecks(request: ChecksRequest): Promise<ChecksReport> {
-  const run = sit(request);
+  const run = runFor(request);
   const { signal } = run.where;
   const streaks = new Map(Object.entries(request.standbyStreaks));
   const report: ChecksReport = { results: [], skipped: [], events: [] };

@@ -18,7 +18,7 @@ import { approvedCopy, atLane, type Loop, worktreeTop } from '../loop/loop.js';
 import { readLoop } from '../loop/read.js';
 import { updateLoop } from '../loop/update.js';
 import { makeWorktree } from '../tick/with-workspace.js';
-import { vouchForExcludes } from '../workspace/excludes.js';
+import { copyIgnoreRules } from '../workspace/excludes.js';
 import { trackedFor, worktreeCheckout } from '../workspace/location.js';
 import { holdTree } from '../workspace/park.js';
 import { discardDrift, type Discarded } from './discard.js';
@@ -170,7 +170,7 @@ export async function approve(loop: Loop, options: ApproveOptions): Promise<Appr
   for (const { number, open } of offer.approval.worktree === null ? [] : state.lanes) {
     const lane = atLane(loop, number);
     if (open !== null || worktreeCheckout(lane, worktreeTop(lane, offer.approval) as string) === null) continue;
-    const copied = await attemptAsync(() => vouchForExcludes(trackedFor(lane, offer.approval)));
+    const copied = await attemptAsync(() => copyIgnoreRules(trackedFor(lane, offer.approval)));
     if (!copied.known) unread.add(`your ignore rules could not be read, so the earlier ones stay: ${copied.why}`);
   }
   const redated = await redateFleet(loop.project);

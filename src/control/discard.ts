@@ -7,7 +7,7 @@ import { laneCount, laneOf } from '../core/loop/lanes.js';
 import type { Approval, Branch, LoopState } from '../core/loop/state.js';
 import { byPerson } from '../core/tasks/feedback.js';
 import { BRANCH_FINDING, driftedFiles, driftIn } from '../core/tick/drift.js';
-import { tidyPath } from '../core/tick/scope.js';
+import { tidyPath } from '../core/tick/paths.js';
 import { checksum } from '../disk/hash.js';
 import { refuseInsideTick } from '../loop/inside.js';
 import { atLane, workspaceFolder, type Loop } from '../loop/loop.js';

@@ -19,8 +19,8 @@ export interface FreeLane {
 }
 
 /**
- * Runs `work` under the branch lock, in the first lane that has no tick under way and no drift, which must stay in
- * sight. If there is none, one more lane is used.
+ * Runs `work` under the branch lock, in the first lane that has no tick under way and no drift, which other
+ * files would hide. If there is none, one more lane is used.
  */
 export async function withFreeLane<R>(loop: Loop, how: WorkspaceUse, work: (lane: FreeLane) => Promise<R>): Promise<R> {
   const count = laneCount(insist(readLoop(loop)));

@@ -17,11 +17,11 @@ import type { TreeChange } from '../git/replay.js';
 import type { TickContext } from '../tick/context.js';
 import { prepareSandbox } from '../tick/prepare-sandbox.js';
 import { checkOutsideTick, type WorkspaceUse } from '../tick/with-workspace.js';
-import { catchUpWithBranch, withTreeCheckedOut } from '../workspace/borrow.js';
+import { catchUpWithBranch, withTreeCheckedOut } from '../workspace/other-tree.js';
 import { personsCheckout } from '../workspace/location.js';
 import { keepCommit, park } from '../workspace/park.js';
 import { diffForPrompt } from '../workspace/resume.js';
-import { lineOf, takeOut, type Line } from '../workspace/take-out.js';
+import { branchCommits, takeOut, type BranchCommits } from '../workspace/take-out.js';
 import { beforeTickOff } from '../workspace/tick-offs.js';
 import type { FreeLane } from './free-lane.js';
 
@@ -89,7 +89,7 @@ async function checkTree({ tick, held }: FreeLane, tree: string): Promise<CheckR
 async function parkWork(
   tick: TickContext,
   task: Task,
-  commits: Line,
+  commits: BranchCommits,
   why: string,
 ): Promise<{ parked: string[]; diff: string }> {
   const checkout = personsCheckout(tick.loop.project);
@@ -113,8 +113,8 @@ export async function rejectCommits(
   const { tick, held, baseTip } = lane;
   const { reason, shown, withLater = false } = options;
   const branch = tick.branch as Branch;
-  const line = await lineOf(tick.loop, branch, baseTip);
-  const workOf = (id: string): Line => line.filter((each) => each.task === id && !each.isTickOff);
+  const line = await branchCommits(tick.loop, branch, baseTip);
+  const workOf = (id: string): BranchCommits => line.filter((each) => each.task === id && !each.isTickOff);
   const own = workOf(task.id).map(({ commit }) => commit.id);
   if (!line.some((each) => each.task === task.id) || (shown && shown.join() !== own.join()))
     throw changedSinceShown(task);

@@ -24,7 +24,7 @@ import type { Project } from '../project/project.js';
 import { taskView, type TaskView } from '../views/tasks.js';
 import { readBranches } from '../workspace/branch.js';
 import { personsCheckout } from '../workspace/location.js';
-import { lineOf } from '../workspace/take-out.js';
+import { branchCommits } from '../workspace/take-out.js';
 import { withFreeLane } from './free-lane.js';
 import { changedSinceShown, rejectCommits, type RejectOptions } from './reject-commits.js';
 import { catchUpOn, changeQueue } from './task.js';
@@ -128,7 +128,7 @@ async function hasCommits(
 ): Promise<boolean> {
   if (hasOpenPullRequest(task)) return false;
   const tips = approval?.worktree && branch && (await readBranches(loop, approval, branch.baseRef));
-  const line = tips && approval.config.deliver === 'branch' ? await lineOf(loop, branch, tips.baseTip) : [];
+  const line = tips && approval.config.deliver === 'branch' ? await branchCommits(loop, branch, tips.baseTip) : [];
   const own = line.filter((each) => each.task === task.id);
   if (own.some(({ isTickOff }) => !isTickOff)) return true;
   if (!isAccepted(task)) throw nothingToReject(task, options);

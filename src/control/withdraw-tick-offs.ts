@@ -13,11 +13,11 @@ import { currentBranch } from '../git/refs.js';
 import type { Loop } from '../loop/loop.js';
 import { readLoop } from '../loop/read.js';
 import { withoutTicks } from '../sources/versions.js';
-import { catchUpWithBranch } from '../workspace/borrow.js';
+import { catchUpWithBranch } from '../workspace/other-tree.js';
 import { readBranches } from '../workspace/branch.js';
 import { land } from '../workspace/land.js';
 import { personsCheckout, trackedFor } from '../workspace/location.js';
-import { lineOf } from '../workspace/take-out.js';
+import { branchCommits } from '../workspace/take-out.js';
 import { taskFilesOf } from '../workspace/tick-offs.js';
 import { withFreeLane } from './free-lane.js';
 
@@ -27,7 +27,7 @@ async function untickedFiles(loop: Loop, approval: Approval, branch: Branch): Pr
   if ((await currentBranch(checkout)) !== approval.baseBranch) return [];
   const { baseTip } = await readBranches(loop, approval, branch.baseRef);
   // To take back a tick that the base has had by a squash would open that item again.
-  const line = await lineOf(loop, branch, baseTip);
+  const line = await branchCommits(loop, branch, baseTip);
   if (line.some(({ commit, task }) => task === null && trailerOf(commit, 'Loop') !== null)) return [];
   const fork = await git(checkout, ['merge-base', branch.pin, baseTip]);
   const files: TreeFile[] = [];

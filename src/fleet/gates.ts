@@ -10,7 +10,7 @@ import { unknown, type Verdict } from '../core/base/verdict.js';
 import { hasOpenPullRequest, type Holder, holderOf, type Task } from '../core/tasks/tasks.js';
 import type { Loop } from '../loop/loop.js';
 import type { Surroundings } from '../process/run.js';
-import { hasWorkOf } from '../workspace/work-at-hand.js';
+import { hasWorkOf } from '../workspace/dependency-work.js';
 import type { Connection } from './connection.js';
 import { startFollowUps } from './follow-ups.js';
 import { syncPullRequests } from './pull-requests.js';

@@ -16,7 +16,7 @@ import { git, runGit, splitNul, together, type Checkout, type GitOptions } from 
 export interface Tracked {
   readonly checkout: Checkout;
   readonly indexes: string;
-  /** The rules from outside the tree, as they were when a person last vouched for them. */
+  /** The rules from outside the tree, as they were when a person last approved the loop. */
   readonly excludesFile: string;
   /** A JSON list of the files that `setup` and `copy` made, which count only where a tree tracks them. */
   readonly madeFile: string;

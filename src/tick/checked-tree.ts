@@ -39,7 +39,7 @@ export async function removeWhatChecksAdded(
   return { tree: insist(await tick.inspect(leftBehind.length > 0)).found.tree as string, edited };
 }
 
-export async function checkUntilSettled(tick: TickContext, options: CheckOptions): Promise<CheckedTree> {
+export async function checkUntilUnchanged(tick: TickContext, options: CheckOptions): Promise<CheckedTree> {
   if (!tick.workspace.isOwn || tick.config.checks.length === 0 || options.tree === null)
     return { tree: options.tree, ...(await checkWork(tick, options)) };
   const events: LoopEvent[] = [];

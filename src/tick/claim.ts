@@ -2,7 +2,7 @@ import type { TickContext } from './context.js';
 import type { PhaseResult } from './phases/phase.js';
 
 /** Before a tick commits or publishes: a claim that lapsed may be another loop's by now. null if it still holds. */
-export async function unlessClaimHolds(tick: TickContext): Promise<PhaseResult | null> {
+export async function stopIfClaimLost(tick: TickContext): Promise<PhaseResult | null> {
   const { claim } = tick.open;
   if (claim === null) return null;
   const holds = await tick.fleetClient().stillHolds(claim);

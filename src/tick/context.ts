@@ -13,7 +13,7 @@ import type { Approval, Branch, Lane, LoopState, OpenTick, TickSummary } from '.
 import type { Phase } from '../core/tick/phase.js';
 import type { PromptParts } from '../core/tick/prompt.js';
 import type { Lock } from '../disk/lock.js';
-import type { FleetClient } from '../fleet/admission.js';
+import type { FleetClient } from '../fleet/client.js';
 import type { LoopEnvironment } from '../loop/environment.js';
 import { type Loop, tickLogFile, workspaceFolder, worktreeTop } from '../loop/loop.js';
 import { readLoop } from '../loop/read.js';
@@ -23,7 +23,7 @@ import { monotonicMs } from '../process/clock.js';
 import type { Guardian } from '../process/guardian.js';
 import type { Surroundings } from '../process/run.js';
 import type { WorkspaceSandbox } from '../sandbox/sandbox.js';
-import { HeldObjects } from '../workspace/held.js';
+import { GcRefs } from '../workspace/gc-refs.js';
 import { inspectWorkspace, workspaceOf } from '../workspace/inspect.js';
 import { trackedFor } from '../workspace/location.js';
 import type { Inspection, LaneHolder, Workspace } from '../workspace/workspace.js';
@@ -81,7 +81,7 @@ export class TickContext implements LaneHolder {
   /** What the sandbox has refused since `noteDenials`, and whether a log was open to take each. */
   private readonly denials = new Map<string, boolean>();
   private inspection: Inspection | null = null;
-  private readonly held: HeldObjects;
+  private readonly gcRefs: GcRefs;
   /** Without what has been noted. */
   private recorded: LoopState;
   private branchLock: Lock | null = null;
@@ -101,7 +101,7 @@ export class TickContext implements LaneHolder {
     this.caps = parts.environment.fleet.config.caps;
     this.workspace = workspaceOf(parts.loop, parts.approval);
     this.folder = workspaceFolder(parts.loop, state);
-    this.held = new HeldObjects(this.loop);
+    this.gcRefs = new GcRefs(this.loop);
     this.recorded = state;
   }
 
@@ -162,7 +162,7 @@ export class TickContext implements LaneHolder {
 
   /** Writes what has been noted, and what `decide` makes of the state as it then truly is. `expected` are its events, if known. */
   async decide<R>(decide: Decide<R>, expected: readonly LoopEvent[] = []): Promise<R> {
-    await this.hold([...this.noted, ...expected]);
+    await this.protectFromGc([...this.noted, ...expected]);
     const { secrets, redact } = this.environment;
     const { state, result } = await updateLoop(this.loop, (before, now) => {
       const decision = decide(evolveAll(before, this.noted, now), now);
@@ -176,9 +176,9 @@ export class TickContext implements LaneHolder {
   }
 
   /** A git that fails must not keep spend or a halt out of the journal. */
-  private async hold(events: readonly LoopEvent[]): Promise<void> {
+  private async protectFromGc(events: readonly LoopEvent[]): Promise<void> {
     if (!this.workspace.isOwn) return;
-    const held = await attemptAsync(() => this.held.hold(this.recorded, events));
+    const held = await attemptAsync(() => this.gcRefs.update(this.recorded, events));
     if (!held.known)
       this.note({ ...incident('blind', 'refs', `its work could not be put on a ref: ${held.why}`), over: true });
   }

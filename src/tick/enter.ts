@@ -2,15 +2,15 @@
 import { randomBytes } from 'node:crypto';
 import { known } from '../core/base/reading.js';
 import { unknown } from '../core/base/verdict.js';
-import { judgeGates, NEARBY_GATES, refusals, type GateVerdict, type Observed } from '../core/loop/gates.js';
-import type { FleetClient } from '../fleet/admission.js';
+import { judgeGates, LOCAL_GATES, refusals, type GateVerdict, type Observed } from '../core/loop/gates.js';
+import type { FleetClient } from '../fleet/client.js';
 import { tryToFinishMoves } from '../workspace/moves.js';
 import type { TickContext } from './context.js';
 import type { Due } from './due.js';
-import { needsFleet, NO_FLEET, observeNearby, observeOwnGates } from './observe.js';
+import { needsFleet, NO_FLEET, observeLocal, observeOwnGates } from './observe.js';
 import { refuse, type Refusal } from './refusal.js';
 import { freeSlot } from './slot.js';
-import { start, type Application } from './start.js';
+import { start, type PassedGates } from './start.js';
 
 interface Entered {
   readonly entered: true;
@@ -22,7 +22,7 @@ export async function enter(tick: TickContext, due: Due): Promise<Refusal | Ente
   const { loop, approval, environment, tickLock } = tick;
   const resuming = tick.lane.open !== null;
   const stops = (seen: Observed): boolean =>
-    tickLock.signal.aborted || refusals(judgeGates(tick.state, NEARBY_GATES, seen, Date.now())).length > 0;
+    tickLock.signal.aborted || refusals(judgeGates(tick.state, LOCAL_GATES, seen, Date.now())).length > 0;
   const fleetClient = needsFleet(tick.lane, approval, environment) ? tick.fleetClient() : null;
   await fleetClient?.catchUp();
   // What the open tick has spent goes on the fleet's books before it is admitted again, and also if it is not: a halt may last.
@@ -30,11 +30,11 @@ export async function enter(tick: TickContext, due: Due): Promise<Refusal | Ente
   const { rejections = [] } = tick.state;
   const passedOn = rejections.length > 0 ? await tick.fleetClient().passOnRejections(rejections) : known(null);
 
-  const nearby = await observeNearby(loop, tick.state, known(environment));
-  if (nearby.reworded !== null) tick.note({ is: 'reworded', fileHash: nearby.reworded });
-  const { standing } = nearby;
-  let { seen } = nearby;
-  if (stops(seen) || !standing.known || !nearby.inspection?.known) return refuse(tick, seen);
+  const local = await observeLocal(loop, tick.state, known(environment));
+  if (local.reworded !== null) tick.note({ is: 'reworded', fileHash: local.reworded });
+  const { standing } = local;
+  let { seen } = local;
+  if (stops(seen) || !standing.known || !local.inspection?.known) return refuse(tick, seen);
 
   if (!freed.known) return refuse(tick, { ...seen, fleet: unknown(freed.why) });
   if (!passedOn.known) return refuse(tick, { ...seen, fleet: unknown(passedOn.why) });
@@ -49,20 +49,20 @@ export async function enter(tick: TickContext, due: Due): Promise<Refusal | Ente
   }
   seen = { ...seen, own: await observeOwnGates(approval, tick.inProject()) };
   if (stops(seen)) return refuse(tick, seen);
-  return admit(tick, fleetClient, { seen, due, inspection: nearby.inspection.value, standing: standing.value });
+  return admit(tick, fleetClient, { seen, due, inspection: local.inspection.value, standing: standing.value });
 }
 
 async function admit(
   tick: TickContext,
   fleetClient: FleetClient | null,
-  application: Application,
+  passed: PassedGates,
 ): Promise<Refusal | Entered> {
   const { open } = tick.lane;
   const key = randomBytes(12).toString('hex');
   const admission = fleetClient
     ? await fleetClient.admit(key, { resuming: open !== null })
     : { admitted: true as const, claim: null, text: null, feedback: [] };
-  if (!admission.admitted) return refuse(tick, { ...application.seen, [admission.gate]: admission.verdict });
+  if (!admission.admitted) return refuse(tick, { ...passed.seen, [admission.gate]: admission.verdict });
 
   tick.admitted();
   if (fleetClient) tick.caps = fleetClient.caps();
@@ -71,12 +71,12 @@ async function admit(
   let entry: Refusal | Entered | undefined;
   try {
     const claim = open ? open.claim : admission.claim;
-    const started = await start(tick, application, key, claim);
+    const started = await start(tick, passed, key, claim);
     if ('entered' in started) return started;
     tick.tell({ is: 'started', state: tick.state, open: tick.open, resumed: open !== null });
     const { feedback } = tick.lane;
     tick.assignment = {
-      standing: application.standing,
+      standing: passed.standing,
       task: admission.text,
       told: (tick.state.told ?? []).map(({ text }) => text),
       feedback: [...admission.feedback, ...(feedback ? [feedback] : [])],

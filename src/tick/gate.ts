@@ -13,7 +13,7 @@ import { gatesOutsideTick, observeAll, observeEveryLane, sameBasis } from './obs
 
 const MOST_LOOKS = 5;
 
-/** What was seen of drift is news of the lanes that it was seen in. */
+/** Gives each event about drift the lane that it is about. */
 function inLanesSeen(state: LoopState, { driftLane }: Observed, event: LoopEvent): LoopEvent[] {
   if ((event.is !== 'incident' && event.is !== 'cleared') || event.subject !== 'drift') return [event];
   const lanes =

@@ -5,7 +5,7 @@ import { pass, unknown } from '../core/base/verdict.js';
 import { ALL_GATES, type GateSet, type Observed } from '../core/loop/gates.js';
 import { laneOf } from '../core/loop/lanes.js';
 import type { Approval, Lane, LoopState } from '../core/loop/state.js';
-import { openFleetClient, type FleetClient } from '../fleet/admission.js';
+import { openFleetClient, type FleetClient } from '../fleet/client.js';
 import { fleetConfigState, loopConfigState } from '../loop/config-watch.js';
 import type { LoopEnvironment } from '../loop/environment.js';
 import { atLane, type Loop } from '../loop/loop.js';
@@ -25,7 +25,7 @@ export function observeFreeze(loop: Loop, shared?: string | null): Reading<strin
     : blind(`the kill switch cannot be read: ${freeze.why}`);
 }
 
-export interface Nearby {
+export interface LocalReadings {
   readonly seen: Observed;
   readonly inspection: Reading<Inspection> | null;
   /** The new hash of a loop.yaml that was reworded. */
@@ -35,15 +35,15 @@ export interface Nearby {
 }
 
 /** What can be seen without running any of the user's commands. */
-export async function observeNearby(
+export async function observeLocal(
   loop: Loop,
   state: LoopState,
   environment: Reading<LoopEnvironment> | null,
-): Promise<Nearby> {
+): Promise<LocalReadings> {
   const fleet = environment?.known ? known(environment.value.fleet) : readFleetApproval(loop.project);
-  const standings = [loopConfigState(loop, state.approval), fleetConfigState(loop.project, fleet)];
-  const [own] = standings;
-  const objections = standings.map((reading) =>
+  const configStates = [loopConfigState(loop, state.approval), fleetConfigState(loop.project, fleet)];
+  const [own] = configStates;
+  const objections = configStates.map((reading) =>
     mapReading(reading, (it) => (it.is === 'differs' ? `${it.why}\nNext: ${it.cure}` : null)),
   );
   const standing = readStandingPrompt(loop, state);
@@ -111,13 +111,13 @@ export function gatesOutsideTick({ approval }: LoopState): GateSet {
     : ALL_GATES.filter((name) => name !== 'workspace' || isSandboxed(approval.config));
 }
 
-/** What `observeNearby` sees, with the drift of the first lane that has any, or that cannot be looked at. */
+/** What `observeLocal` sees, with the drift of the first lane that has any, or that cannot be looked at. */
 export async function observeEveryLane(
   loop: Loop,
   state: LoopState,
   environment: Reading<LoopEnvironment> | null,
 ): Promise<Observed> {
-  const { seen } = await observeNearby(loop, state, environment);
+  const { seen } = await observeLocal(loop, state, environment);
   let [drift, driftLane] = [seen.drift, loop.lane];
   for (const { number } of state.lanes) {
     if (number === loop.lane || state.approval === null || !drift?.known || drift.value !== null) continue;
@@ -135,11 +135,11 @@ export async function observeAll(
   how: { guardian: Guardian; lookOnly: boolean },
 ): Promise<Observed> {
   const { approval } = state;
-  if (approval === null || environment === null) return (await observeNearby(loop, state, null)).seen;
+  if (approval === null || environment === null) return (await observeLocal(loop, state, null)).seen;
   if (!environment.known) {
     const notRun = unknown(`not run: ${environment.why}`);
     const own = approval.config.gates.map(({ name }) => ({ name, whenUnknown: 'hold' as const, ...notRun }));
-    return { ...(await observeNearby(loop, state, environment)).seen, tasks: notRun, fleet: notRun, own };
+    return { ...(await observeLocal(loop, state, environment)).seen, tasks: notRun, fleet: notRun, own };
   }
   const fleetClient = needsFleet(laneOf(state, loop.lane), approval, environment.value)
     ? fleetClientFor(loop, approval, environment.value, how.guardian)
@@ -155,7 +155,7 @@ export async function observeAll(
       env: environment.value.driverEnv,
     });
     const seen = await observeEveryLane(loop, state, environment);
-    // The mirror of a shared kill switch is worth nothing as "off" while the switch itself cannot be read.
+    // If the shared kill switch cannot be read, the answer is unknown, even if the local copy says that it is off.
     const unheard = heard?.known === false && seen.freeze?.known && seen.freeze.value === null;
     const { config } = approval;
     const hasTrial = isSandboxed(config) && (seen.workspace?.verdict ?? 'pass') === 'pass';

@@ -6,7 +6,7 @@ import {
   type GateSet,
   type GateVerdict,
   judgeGates,
-  NEARBY_GATES,
+  LOCAL_GATES,
   type Observed,
   onlyIdlesLane,
   refusals,
@@ -71,7 +71,7 @@ export function refuse(tick: TickContext, seen: Observed, { halt, as }: Cause = 
   return tick.decide((state, now) => {
     // Commands that were cut short by an interruption were not blind.
     const trusted = signal.aborted ? { resuming: seen.resuming, config: seen.config, drift: seen.drift } : seen;
-    const gates = [...judgeAgain(tick, state, NEARBY_GATES, trusted, now), ...(halt ? [halt] : [])];
+    const gates = [...judgeAgain(tick, state, LOCAL_GATES, trusted, now), ...(halt ? [halt] : [])];
     const named = (event: LoopEvent): LoopEvent =>
       event.is === 'incident' && event.subject === 'workspace' ? { ...event, ...as } : event;
     const isIdle = trusted === seen && seen.tasks?.verdict === 'fail' && !onlyIdlesLane(state, gates);

@@ -1,5 +1,5 @@
 import { known, type Reading } from '../core/base/reading.js';
-import type { FleetClient } from '../fleet/admission.js';
+import type { FleetClient } from '../fleet/client.js';
 import { needsFleet } from './observe.js';
 import type { TickContext } from './context.js';
 

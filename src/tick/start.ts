@@ -20,7 +20,7 @@ import { judgeAgain, refusalFrom, refuse, type Refusal } from './refusal.js';
 import { rememberTaskFiles } from './task-files.js';
 
 /** What the gates let through. */
-export interface Application {
+export interface PassedGates {
   readonly seen: Observed;
   readonly due: Due;
   readonly inspection: Inspection;
@@ -43,7 +43,7 @@ async function prepare(tick: TickContext, inspection: Inspection, claim: Claim |
 
 export async function start(
   tick: TickContext,
-  { seen, due, inspection }: Application,
+  { seen, due, inspection }: PassedGates,
   admission: string,
   claim: Claim | null,
 ): Promise<Refusal | GateVerdict[]> {

@@ -3,7 +3,7 @@ import { chmodSync, lstatSync, mkdirSync, renameSync, rmSync, writeFileSync } fr
 import { dirname, join, posix } from 'node:path';
 import type { FileSource } from '../core/loop/config.js';
 import { MOST_SOURCE_BYTES } from '../core/tasks/listing.js';
-import { tidyPath } from '../core/tick/scope.js';
+import { tidyPath } from '../core/tick/paths.js';
 import { checksum } from '../disk/hash.js';
 import { readBounded } from '../disk/read.js';
 import { replaceFile, writeProblem } from '../disk/replace.js';
@@ -141,7 +141,7 @@ export async function tidyTaskFiles(tick: TickContext, done: boolean): Promise<v
 }
 
 /** In place the file is the person's, so it is left alone, and the queue is told which changes not to believe. */
-export function itemsToShield(tick: TickContext, finished: boolean): Settlement['shield'] {
+export function tickOffsToIgnore(tick: TickContext, finished: boolean): Settlement['shield'] {
   const own = finished ? ownItem(tick) : null;
   for (const source of taskFiles(tick)) {
     const { closed, gone } = closingsBetween(source, remembered(tick, source), inWorkspace(tick, source));

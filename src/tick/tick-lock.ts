@@ -61,7 +61,7 @@ export async function withTickLock<R>(
   const stop = new AbortController();
   const interrupt = (why: string): void => stop.abort(new Error(why));
   const onAbort = (): void => stop.abort(holder.signal?.reason);
-  // A mirror of the fleet's switch that is there already may have outlived a `thaw`. The gates judge it, having asked.
+  // A local copy of the shared kill switch may be older than a `thaw`. So it is ignored here, and the gates ask the store.
   let mirrorIsOld = holder.driver !== 'check' && isMirrored(loop);
   const watch = setInterval(() => {
     mirrorIsOld &&= isMirrored(loop);

@@ -19,7 +19,7 @@ import { announce, announceError } from './announce.js';
 import { type Progress, TickContext, type TickParts } from './context.js';
 import { whatIsDue } from './due.js';
 import { enter } from './enter.js';
-import { observeNearby } from './observe.js';
+import { observeLocal } from './observe.js';
 import { recoverFromCrash } from './recover.js';
 import { nothingRan, type TickResult } from './result.js';
 import { runPhases } from './run-phases.js';
@@ -60,13 +60,13 @@ export async function tick(loop: Loop, options: TickOptions): Promise<TickResult
   const result = await inFreeLane(loop, options);
   if (result === null)
     return { ...nothingRan('refused', 'a tick is already under way', insist(readLoop(loop))), busy: true };
-  if (result.iteration !== null) await keepSmall(loop, result.iteration);
+  if (result.iteration !== null) await pruneLogsAndPackJournal(loop, result.iteration);
   if (!options.quiet) await Promise.all([announce(loop, options.guardian), heartbeat(loop)]);
   return result;
 }
 
 /** The tick is over, so a failure here cannot fail it. Its log says so, and the next tick tries again. */
-async function keepSmall(loop: Loop, iteration: number): Promise<void> {
+async function pruneLogsAndPackJournal(loop: Loop, iteration: number): Promise<void> {
   const done = await attemptAsync(async () => {
     pruneTickLogs(loop);
     await packLoopJournal(loop);
@@ -103,7 +103,7 @@ async function refuseOutright(
   before: LoopState,
   environment: Reading<LoopEnvironment> | null,
 ): Promise<TickResult> {
-  const { seen } = await observeNearby(loop, before, environment);
+  const { seen } = await observeLocal(loop, before, environment);
   const { state, result: gates } = await updateLoop(loop, (current, now) => {
     const verdicts = judgeGates(current, ['freeze', 'config'], seen, now);
     return { events: gateEvents(current, verdicts, now), result: verdicts };

@@ -12,12 +12,12 @@ import { clearHeadLog } from '../git/reflog.js';
 import { duplicateIndex, pruneIndexes, snapshot, withIndex, type Tracked } from '../git/snapshot.js';
 import { worktreeTop, type Loop } from '../loop/loop.js';
 import { commonDirOf, gitDirAt, OWNER_FILE, type WorktreeOwner } from '../project/project.js';
-import { vouchForExcludes } from './excludes.js';
+import { copyIgnoreRules } from './excludes.js';
 import { personsCheckout, trackedFor, worktreeCheckout } from './location.js';
 import { park } from './park.js';
 import { withSubmodules } from './submodules.js';
 
-/** Stands beside a worktree for as long as nobody can have worked in it. */
+/** Marks a worktree that is only half made, and so is safe to delete. */
 const unfinishedMark = (top: string): string => `${top}.unfinished`;
 
 /** A worktree whose making was cut short. Git's half-written record of it can fail every command that lists worktrees. */
@@ -92,7 +92,7 @@ export async function align(loop: Loop, approval: Approval, worktree: Worktree):
   if (moving.files !== null) rmSync(unfinishedMark(top), { recursive: true, force: true });
   const tracked = trackedFor(loop, approval);
   const { checkout } = tracked;
-  if (isNew || statIfPresent(tracked.excludesFile) === null) await vouchForExcludes(tracked);
+  if (isNew || statIfPresent(tracked.excludesFile) === null) await copyIgnoreRules(tracked);
   if (moving.files !== null && !isNew) await replaceFiles(loop, tracked, worktree, moving.files.saved);
 
   clearGitLocks(checkout.gitDir);

@@ -1,4 +1,4 @@
-// Ignore rules from outside the tree are copied when a person vouches for them, and only the copy counts: an agent
+// Ignore rules from outside the tree are copied when a person approves the loop, and only the copy counts: an agent
 // that adds to .git/info/exclude hides nothing.
 import { renameSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
@@ -24,7 +24,7 @@ function write(tracked: Tracked, outside: string, made: string): void {
   replaceUnderLock(tracked.excludesFile, text);
 }
 
-export async function vouchForExcludes(tracked: Tracked): Promise<void> {
+export async function copyIgnoreRules(tracked: Tracked): Promise<void> {
   const { checkout } = tracked;
   const { XDG_CONFIG_HOME, HOME } = checkout.env;
   const configHome = XDG_CONFIG_HOME || (HOME && join(HOME, '.config'));
@@ -42,7 +42,7 @@ const DEPENDENCIES = /^(?:.*?\/)??node_modules\//s;
  * What `setup` or `copy` put in the workspace is not the agent's work, but a file beside it is. Paths are from the top
  * of the checkout.
  */
-export function excludeMade(tracked: Tracked, paths: readonly string[]): void {
+export function ignoreSetupFiles(tracked: Tracked, paths: readonly string[]): void {
   const [outside, made] = parts(tracked);
   const folders = paths.flatMap((path) => DEPENDENCIES.exec(path)?.[0] ?? []);
   const rules = new Set([...made.split('\n').filter(Boolean), ...[...new Set(folders)].map(exactRule)]);
@@ -59,6 +59,6 @@ export async function narrowMadeRules(tracked: Tracked, tree: string): Promise<v
   const without = { ...tracked, excludesFile: `${tracked.excludesFile}.outside` };
   write(without, outside, '');
   const paths = await untrackedEntries(without, tree);
-  excludeMade(without, paths);
+  ignoreSetupFiles(without, paths);
   renameSync(without.excludesFile, tracked.excludesFile);
 }

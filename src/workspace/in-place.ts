@@ -29,7 +29,7 @@ export function inPlace(
         open && tolerated ? await watching.inspect(loop, approval, tolerated, open.startedAt) : NOTHING_SEEN;
       return { found, branches: null };
     },
-    objection: () => Promise.resolve(null),
+    whyUnacceptable: () => Promise.resolve(null),
     restore: () => Promise.resolve(),
     async prepare(holder) {
       const { open, tolerated, reviewFrom } = holder.lane;

@@ -12,7 +12,7 @@ import { loopAt, loopExists, type Loop } from '../loop/loop.js';
 import { readLoop } from '../loop/read.js';
 import { fleetFile, readFleetApproval } from '../project/fleet-approval.js';
 import type { Project } from '../project/project.js';
-import { vouchForExcludes } from './excludes.js';
+import { copyIgnoreRules } from './excludes.js';
 import { innerFindings, inspectFiles, stagedChanges, versionFindings } from './inspect-files.js';
 import { keptRef, personsCheckout, trackedFor } from './location.js';
 import { keepOwnObjects, TICKS_KEPT } from './own-objects.js';
@@ -23,7 +23,7 @@ const HEAD = 'HEAD';
 
 async function lastCommit(tracked: Tracked): Promise<{ head: string | null; committed: string }> {
   const { checkout } = tracked;
-  const [head] = await together([resolve(checkout, 'HEAD'), vouchForExcludes(tracked)]);
+  const [head] = await together([resolve(checkout, 'HEAD'), copyIgnoreRules(tracked)]);
   return {
     head,
     committed: head === null ? await git(checkout, ['mktree'], { stdin: '' }) : await treeOf(checkout, head),

@@ -8,7 +8,7 @@ import { git, splitNul } from '../git/git.js';
 import { listWhole } from '../git/snapshot.js';
 import { workspaceFolder } from '../loop/loop.js';
 import { workFolder } from '../project/host.js';
-import { withTreeCheckedOut } from './borrow.js';
+import { withTreeCheckedOut } from './other-tree.js';
 import { personsCheckout, trackedFor } from './location.js';
 import type { LaneHolder } from './workspace.js';
 

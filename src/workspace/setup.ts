@@ -13,7 +13,7 @@ import { hasOwnExitCode, succeeded } from '../process/ending.js';
 import { Excerpt } from '../process/excerpt.js';
 import { runTree } from '../process/run.js';
 import { gitDirAt } from '../project/project.js';
-import { excludeMade } from './excludes.js';
+import { ignoreSetupFiles } from './excludes.js';
 import { personsCheckout, trackedFor } from './location.js';
 import { setupStamp } from './lockfiles.js';
 import { isOwnFile, makeOwnFile } from './own-file.js';
@@ -50,7 +50,7 @@ export async function copyFiles(holder: LaneHolder, tree: string): Promise<void>
 
   const entries = paths.flatMap((path) => untrackedUnder(source.top, path, inGit));
   // First, so that a crash leaves no copy that passes for the agent's work.
-  excludeMade(tracked, entries);
+  ignoreSetupFiles(tracked, entries);
   const filter = (_: string, to: string): boolean => {
     makeOwnFile(holder, to);
     return true;
@@ -88,7 +88,7 @@ export async function setUpIfDue(holder: LaneHolder, tree: string | null): Promi
   });
   if (tree !== null) {
     const tracked = trackedFor(loop, approval);
-    excludeMade(tracked, await untrackedEntries(tracked, tree));
+    ignoreSetupFiles(tracked, await untrackedEntries(tracked, tree));
   }
   if (worktree) holder.note({ is: 'worktree', worktree });
   if (succeeded(ending)) {

@@ -15,10 +15,10 @@ import { land, type Change } from './land.js';
 import { branchOf, inProject, personsCheckout } from './location.js';
 import type { LaneHolder } from './workspace.js';
 
-export type Line = readonly Owned<Commit>[];
+export type BranchCommits = readonly Owned<Commit>[];
 
 /** The commits of the branch that are not in the history of the base at `tip`, oldest first. */
-export async function lineOf({ project }: Loop, { pin, base }: Branch, tip: string): Promise<Line> {
+export async function branchCommits({ project }: Loop, { pin, base }: Branch, tip: string): Promise<BranchCommits> {
   const checkout = personsCheckout(project);
   const [line, { commits }] = await together([
     commitsIn(checkout, '--first-parent', pin, `^${tip}`),
@@ -29,13 +29,13 @@ export async function lineOf({ project }: Loop, { pin, base }: Branch, tip: stri
 
 export interface Removal {
   readonly task: string;
-  readonly line: Line;
+  readonly line: BranchCommits;
   /** Whether the tasks in the way go too. If not, they are only found. */
   readonly withLater: boolean;
   /** Why the checks reject this tree; null if they pass it. Throws if they cannot say. */
   objection(tree: string): Promise<string | null>;
   /** Called just before the branch moves, with what goes and, for each later task that goes too, why. */
-  beforeMove(removed: Line, inTheWay: ReadonlyMap<string, string>): Promise<void>;
+  beforeMove(removed: BranchCommits, inTheWay: ReadonlyMap<string, string>): Promise<void>;
   /** What else goes on the journal's line. `rewritten` has, by task, the new id of its last commit. */
   along(rewritten: Record<string, string>): readonly LoopEvent[];
 }

@@ -64,7 +64,7 @@ export interface TickEnd {
   readonly task: TaskResult | null;
 }
 
-export interface Left {
+export interface LeaveResult {
   /** For the journal's line that settles the tick. */
   readonly events: readonly LoopEvent[];
   readonly parkedRef: string | null;
@@ -100,7 +100,7 @@ export interface Workspace {
    */
   onLastAccepted<R>(holder: LaneHolder, tree: string | null, use: (folder: string) => Promise<R>): Promise<R | null>;
   /** Why the open tick's work, which is `tree`, cannot be accepted whatever the checks say; null if it can. */
-  objection(holder: LaneHolder, tree: string | null): Promise<string | null>;
+  whyUnacceptable(holder: LaneHolder, tree: string | null): Promise<string | null>;
   /** Brings the files and refs in line with the journal, as after a crash. */
   restore(holder: LaneHolder): Promise<void>;
   /** Makes it ready for a tick on `claim`, once the gates have let that through. */
@@ -113,7 +113,7 @@ export interface Workspace {
    */
   land(holder: LaneHolder, tree: string | null, message: string): Promise<void>;
   /** Leaves it as the next tick should find it: the work is kept pending, or parked. */
-  leave(holder: LaneHolder, end: TickEnd): Promise<Left>;
+  leave(holder: LaneHolder, end: TickEnd): Promise<LeaveResult>;
   /** null if no tick has worked there. Changes nothing, and needs no lock. */
   pending(loop: Loop, state: LoopState, approval: Approval): Promise<Pending | null>;
   /** Parks what `undo` takes away, then takes it away. `record` gives the events for the journal from the parked ref. */

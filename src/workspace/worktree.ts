@@ -22,14 +22,14 @@ import { landWork } from './land-work.js';
 import { swapWorktree } from './last-accepted.js';
 import { personsCheckout, trackedFor } from './location.js';
 import { branchMove, cleanAt, finishMoves, move, worktreeMove } from './moves.js';
-import { objection } from './objection.js';
 import { holdTree, keepPending, park } from './park.js';
 import { withParkedWork } from './resume.js';
 import { copyFiles, setUpIfDue } from './setup.js';
 import { noteStashes, putStashesBack, stashInWork } from './stash.js';
 import { knowsSubmodules, withSubmodules } from './submodules.js';
 import { replay } from './tick-offs.js';
-import type { Inspection, LaneHolder, Left, Readiness, TickEnd, Workspace } from './workspace.js';
+import { whyUnacceptable } from './unacceptable.js';
+import type { Inspection, LaneHolder, LeaveResult, Readiness, TickEnd, Workspace } from './workspace.js';
 
 const worktreeOf = ({ lane }: LaneHolder): Worktree => lane.worktree as Worktree;
 const branchNow = ({ branch }: LaneHolder): Branch => branch as Branch;
@@ -65,7 +65,7 @@ async function restartFromBase(holder: LaneHolder, saved: string): Promise<LoopE
  * Sets the work of an unfinished task aside, so that the next starts clean. `tree` is what the worktree holds. Where
  * each task has a pull request of its own, its accepted commits go with it.
  */
-async function parkTask(holder: LaneHolder, tree: string, why: string): Promise<Left> {
+async function parkTask(holder: LaneHolder, tree: string, why: string): Promise<LeaveResult> {
   const { loop, approval, lane } = holder;
   const [worktree, { pin, base }] = [worktreeOf(holder), branchNow(holder)];
   if (approval.config.deliver === 'pr' && pin !== base)
@@ -208,7 +208,7 @@ async function withoutStash(holder: LaneHolder, tree: string): Promise<string> {
   return start;
 }
 
-async function leave(holder: LaneHolder, { tree: held, accepted, drifted, task }: TickEnd): Promise<Left> {
+async function leave(holder: LaneHolder, { tree: held, accepted, drifted, task }: TickEnd): Promise<LeaveResult> {
   const tree = holder.lane.open?.committed ? (held as string) : await withoutStash(holder, held as string);
   await putStashesBack(holder);
   const worktree = worktreeOf(holder);
@@ -229,7 +229,7 @@ export const WORKTREE: Workspace = {
   differs: treesDiffer,
   lastAccepted: ({ worktree }) => worktree && worktree.tree,
   onLastAccepted: (holder, tree, use) => swapWorktree(holder, tree as string, use),
-  objection: (holder, tree) => objection(holder, tree as string),
+  whyUnacceptable: (holder, tree) => whyUnacceptable(holder, tree as string),
   restore,
   prepare,
   prepareForChecks,

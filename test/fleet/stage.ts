@@ -4,7 +4,7 @@ import { DEFAULT_FLEET, type Caps, type FleetConfig } from '../../src/core/loop/
 import { insist } from '../../src/core/base/problem.js';
 import { newTask, type Task } from '../../src/core/tasks/tasks.js';
 import type { Claim } from '../../src/core/tick/work.js';
-import { openFleetClient } from '../../src/fleet/admission.js';
+import { openFleetClient } from '../../src/fleet/client.js';
 import type { TaskSettled } from '../../src/core/fleet/admission.js';
 import { openFileStore } from '../../src/fleet/file-store.js';
 import { loopAt } from '../../src/loop/loop.js';

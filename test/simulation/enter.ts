@@ -6,7 +6,7 @@ import {
   gateEvents,
   ALL_GATES,
   judgeGates,
-  NEARBY_GATES,
+  LOCAL_GATES,
   onlyIdlesLane,
   refusals,
   type Observed,
@@ -57,8 +57,8 @@ export function* enter(world: World, lane: SimulatedLane) {
   const found = { ...nearby.found } as Found;
   let seen: Observed = { ...nearby.seen, resuming };
   let wasClaimable = false;
-  const stops = () => refusals(judgeGates(lane.state, NEARBY_GATES, seen, clock.now)).length > 0;
-  const judgeAgain = (named = NEARBY_GATES) => {
+  const stops = () => refusals(judgeGates(lane.state, LOCAL_GATES, seen, clock.now)).length > 0;
+  const judgeAgain = (named = LOCAL_GATES) => {
     if (found.freeze === 'fine') found.freeze = look(world, world.frozen);
     if (lane.state.approval !== approval) found.config = 'objects';
     return judgeGates(

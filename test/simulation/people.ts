@@ -2,7 +2,7 @@
 import { acceptAll } from '../../src/core/loop/approval.js';
 import { nextMoment } from '../../src/core/schedule/calendar.js';
 import { isTimed } from '../../src/core/loop/config.js';
-import { gateEvents, judgeGates, NEARBY_GATES } from '../../src/core/loop/gates.js';
+import { gateEvents, judgeGates, LOCAL_GATES } from '../../src/core/loop/gates.js';
 import { steeringEvents, type SteeringVerb } from '../../src/core/loop/steering.js';
 import type { TaskState } from '../../src/core/tasks/tasks.js';
 import { haltOnDamage } from '../../src/core/loop/transitions.js';
@@ -59,7 +59,7 @@ const ACTIONS: Record<string, [weight: number, act: (world: World, lane: Simulat
   gate: [
     3,
     (world, lane) => {
-      const gates = judgeGates(lane.state, NEARBY_GATES, lookNearby(world, lane).seen, world.clock.now);
+      const gates = judgeGates(lane.state, LOCAL_GATES, lookNearby(world, lane).seen, world.clock.now);
       world.write(lane, gateEvents(lane.state, gates, world.clock.now));
     },
   ],

@@ -50,7 +50,7 @@ export interface GateVerdict extends NamedVerdict {
 export const ALL_GATES = ['freeze', 'config', 'drift', 'workspace', 'tasks', 'fleet', 'own'] as const;
 export type GateSet = readonly (typeof ALL_GATES)[number][];
 /** Those that run none of the user's commands. */
-export const NEARBY_GATES: GateSet = ['freeze', 'config', 'drift'];
+export const LOCAL_GATES: GateSet = ['freeze', 'config', 'drift'];
 
 const NOT_OBSERVED = unknown('it was not run');
 

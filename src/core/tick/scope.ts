@@ -3,8 +3,6 @@ import type { Approval } from '../loop/state.js';
 import { filesThatMayRun } from './executed-files.js';
 import { matchesPattern, tidyPath } from './paths.js';
 
-export { tidyPath };
-
 /** Which paths a loop may change. Every path is relative to the project folder, with forward slashes. */
 export interface Scope {
   /** Each list must match: the blast radius, then the task's own scope. */

@@ -5,7 +5,7 @@ import { checksVerdict } from '../../core/checks/chain.js';
 import type { LoopEvent } from '../../core/loop/events.js';
 import { blocking, inBrief } from '../../core/tick/judgement.js';
 import { compareWithBaseline } from '../baseline.js';
-import { checkUntilSettled } from '../checked-tree.js';
+import { checkUntilUnchanged } from '../checked-tree.js';
 import type { TickContext } from '../context.js';
 import { builtIn, type CheckOptions } from '../run-checks.js';
 import type { PhaseResult } from './phase.js';
@@ -33,13 +33,13 @@ export async function check(tick: TickContext): Promise<PhaseResult> {
     },
   };
   const objection = await attemptAsync(async () =>
-    open.checks === null ? tick.workspace.objection(tick, options.tree) : null,
+    open.checks === null ? tick.workspace.whyUnacceptable(tick, options.tree) : null,
   );
   if (!objection.known) return { wait: { blind: 'workspace', why: objection.why } };
   if (objection.value !== null)
     return { events: [{ is: 'checked', checks: builtIn('workspace', fail(objection.value)).results }] };
 
-  const first = await checkUntilSettled(tick, options);
+  const first = await checkUntilUnchanged(tick, options);
   if (first.unseen !== undefined && !tickLock.signal.aborted)
     return { events: first.events, wait: { blind: 'drift', why: first.unseen } };
   noteTree(tick, first.tree);

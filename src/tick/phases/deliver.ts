@@ -1,7 +1,7 @@
 // What follows accepted work: its pull request, and `then`.
 import { attemptAsync } from '../../core/base/reading.js';
 import { followUpIn } from '../../core/loop/lanes.js';
-import { unlessClaimHolds } from '../claim.js';
+import { stopIfClaimLost } from '../claim.js';
 import type { TickContext } from '../context.js';
 import { followUpPullRequest, openPullRequest, owesPullRequest } from '../pull-request.js';
 import { runThen } from '../then.js';
@@ -12,7 +12,7 @@ export async function deliver(tick: TickContext): Promise<PhaseResult> {
   let pullRequest: string | null = null;
   if (owesPullRequest(tick)) {
     await tick.save();
-    const obstacle = await unlessClaimHolds(tick);
+    const obstacle = await stopIfClaimLost(tick);
     if (obstacle !== null) return obstacle;
     const followUp = followUpIn(tick.lane);
     const sent = await attemptAsync(async () =>

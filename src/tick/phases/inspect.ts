@@ -26,7 +26,7 @@ async function madeProgress(tick: TickContext, { tree, ...found }: Findings): Pr
 async function inspectWork(tick: TickContext): Promise<LoopEvent[]> {
   await tick.workspace.restore(tick);
   const signal = signalOf(tick);
-  // Replayed work was tidied before, and now has the ticks of other lanes too.
+  // Replayed work was tidied before, and now has the tick-offs of other lanes too.
   if (tick.workspace.isOwn && !tick.open.replayed)
     await tidyTaskFiles(tick, signal?.is === 'done' && tick.open.worked?.end.is === 'finished');
 

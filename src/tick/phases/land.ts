@@ -4,7 +4,7 @@ import type { Inspected } from '../../core/loop/state.js';
 import { commitMessage } from '../../core/tick/commit-message.js';
 import { judgeTick } from '../../core/tick/judgement.js';
 import { checkedOutVerdict } from '../../workspace/inspect.js';
-import { unlessClaimHolds } from '../claim.js';
+import { stopIfClaimLost } from '../claim.js';
 import type { TickContext } from '../context.js';
 import type { PhaseResult } from './phase.js';
 
@@ -30,7 +30,7 @@ export async function land(tick: TickContext): Promise<PhaseResult> {
     return {
       wait: tick.tickLock.signal.aborted ? { why: locked.why, refused: true } : { blind: 'workspace', why: locked.why },
     };
-  const lost = await unlessClaimHolds(tick);
+  const lost = await stopIfClaimLost(tick);
   if (lost !== null) return lost;
   const message = tick.environment.redact(commitMessage(loop.name, open, judgeTick(open)));
   const landed = await attemptAsync(() => workspace.land(tick, open.inspected?.tree ?? null, message));

@@ -7,13 +7,13 @@ import { redactWords } from '../../core/loop/redact-events.js';
 import { isAccepted, judgeTask, judgeTick, type Judgement, type TaskResult } from '../../core/tick/judgement.js';
 import { settleEvents, taskReport } from '../../core/tick/settlement.js';
 import { tryToFinishMoves } from '../../workspace/moves.js';
-import type { Left } from '../../workspace/workspace.js';
+import type { LeaveResult } from '../../workspace/workspace.js';
 import type { TickContext } from '../context.js';
 import { freeSlot } from '../slot.js';
-import { itemsToShield, rememberAcceptedTaskFiles, tidyTaskFiles } from '../task-files.js';
+import { tickOffsToIgnore, rememberAcceptedTaskFiles, tidyTaskFiles } from '../task-files.js';
 import type { PhaseResult } from './phase.js';
 
-interface CleanedUp extends Left {
+interface CleanedUp extends LeaveResult {
   /** By the last inspection, which is after the checks and `then`. */
   readonly drift: string | null;
   readonly shield: Settlement['shield'];
@@ -46,7 +46,7 @@ async function cleanUp(tick: TickContext, { outcome }: Judgement, judged: TaskRe
     task,
   });
   const finished = task?.fate === 'done' || task?.fate === 'review';
-  return { ...left, drift, task, shield: workspace.isOwn ? null : itemsToShield(tick, finished) };
+  return { ...left, drift, task, shield: workspace.isOwn ? null : tickOffsToIgnore(tick, finished) };
 }
 
 export async function settle(tick: TickContext): Promise<PhaseResult> {

@@ -2,7 +2,7 @@
 import type { LoopConfig } from '../../core/loop/config.js';
 import type { FileTexts } from '../../core/review/flag.js';
 import { isTickOff, type Range } from '../../core/review/work.js';
-import { tidyPath } from '../../core/tick/scope.js';
+import { tidyPath } from '../../core/tick/paths.js';
 import { deltasIn, readBlobs, type Delta } from '../../git/deltas.js';
 import type { Loop } from '../../loop/loop.js';
 import { checkoutWithSnapshots, inProject } from '../../workspace/location.js';

@@ -34,7 +34,7 @@ async function doneElsewhere(holder: LaneHolder, tree: string): Promise<string |
   );
 }
 
-export async function objection(holder: LaneHolder, tree: string): Promise<string | null> {
+export async function whyUnacceptable(holder: LaneHolder, tree: string): Promise<string | null> {
   const stash = await stashInWork(holder, tree);
   if (stash === null) return doneElsewhere(holder, tree);
   return (

@@ -9,13 +9,13 @@ import { updateRef } from '../git/update-ref.js';
 import type { Loop } from '../loop/loop.js';
 import { keptRef, laneRef, personsCheckout } from './location.js';
 
-export class HeldObjects {
+export class GcRefs {
   private readonly trees = new Set<string>();
 
   constructor(private readonly loop: Loop) {}
 
   /** `recorded` is the state that the journal has before `events`. */
-  async hold(recorded: LoopState, events: readonly LoopEvent[]): Promise<void> {
+  async update(recorded: LoopState, events: readonly LoopEvent[]): Promise<void> {
     const { loop } = this;
     const branch = branchIn(recorded, loop.lane);
     const moves = events.flatMap((event) => (event.is === 'branch' && event.branch ? [event.branch] : []));

@@ -77,7 +77,7 @@ export function openFleetClient(user: FleetUser): FleetClient {
   let heard: Reading<void> = known(undefined);
 
   /** Whether a tick has ended since pull requests were counted, so that the count may be one too high. */
-  async function countIsOvertaken(seen: Observations): Promise<boolean> {
+  async function isCountStale(seen: Observations): Promise<boolean> {
     const view = await store.read();
     return seen.openPrs?.known === true && view.known && view.value.fleet.head.ended !== seen.endedBeforeCount;
   }
@@ -101,7 +101,7 @@ export function openFleetClient(user: FleetUser): FleetClient {
       if (sharedRecords !== null && deadSlots.size > 0)
         await amend(store, (fleet, now) => rules.endLeases(fleet, now, deadSlots));
       const waits = result.tasks.verdict === 'pass' && result.fleet.verdict === 'fail';
-      if (waits && recounts < MOST_RECOUNTS && (await countIsOvertaken(observations))) continue;
+      if (waits && recounts < MOST_RECOUNTS && (await isCountStale(observations))) continue;
       if (waits) await amend(store, (fleet, now) => rules.joinLine(fleet, now, applicant, process.pid));
       else if (result.tasks.verdict !== 'pass') await amend(store, (fleet) => rules.leaveLine(fleet, owner));
       return known(result);
@@ -128,7 +128,7 @@ export function openFleetClient(user: FleetUser): FleetClient {
         return rules.admit(fleet, now, asked);
       });
       const lacksSlot = admission.known && !admission.value.admitted && admission.value.gate === 'fleet';
-      if (!lacksSlot || recounts >= MOST_RECOUNTS || !(await countIsOvertaken(seen))) return admission;
+      if (!lacksSlot || recounts >= MOST_RECOUNTS || !(await isCountStale(seen))) return admission;
       const count = await takeCount(connection, where);
       if (!count.known) return count;
       seen = { ...seen, ...count.value };
