@@ -101,7 +101,7 @@ function itemLines(item: ReviewItem, blocked: BlockedItem | undefined, all: bool
       ...quoted(item.summary, all),
       ...cut(columns(item.files.map(fileCells)), all ? Infinity : MOST_FILES, 'file'),
       checks.length === 0
-        ? styled('dim', 'no check ran')
+        ? styled('dim', 'no check on record')
         : checks.flatMap(({ name, verdict }, index) => [index > 0 ? '  ' : '', CHECK_MARKS[verdict], ` ${name}`]),
       ...(blocked ? reasonLines(blocked, all) : []),
       ...stepLines([...item.steps, ...(blocked?.steps.slice(-1) ?? [])]),

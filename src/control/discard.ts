@@ -14,7 +14,6 @@ import { atLane, workspaceFolder, type Loop } from '../loop/loop.js';
 import { readLoop } from '../loop/read.js';
 import { isLaneTicking } from '../loop/tick-owner.js';
 import type { Progress, TickContext } from '../tick/context.js';
-import { recoverFromCrash } from '../tick/recover.js';
 import { runPhases } from '../tick/run-phases.js';
 import { withWorkspace } from '../tick/with-workspace.js';
 import { readBranches } from '../workspace/branch.js';
@@ -157,10 +156,7 @@ function putBranchBack(tick: TickContext): Promise<void> {
 
 async function discardIn(tick: TickContext, options: DiscardOptions): Promise<Omit<Discarded, 'notes'>> {
   const { loop, approval, workspace } = tick;
-  if (tick.lane.open !== null) {
-    await recoverFromCrash(tick);
-    await runPhases(tick);
-  }
+  await runPhases(tick);
   const choice = await choose(loop, tick.state, approval, options);
   if (options.token !== undefined && options.token !== (choice?.token ?? ''))
     throw new Problem(

@@ -45,6 +45,8 @@ export interface Rejected {
   readonly pullRequest: string | null;
   /** The loop works in the person's own files, which were left as they are. */
   readonly inPlace: boolean;
+  /** The person's own task files in which one of these tasks is ticked off, though its work has gone. */
+  readonly tickedIn: readonly string[];
 }
 
 const isAccepted = ({ state }: Task): boolean => state === 'done' || state === 'review';
@@ -162,6 +164,9 @@ export async function rejectTask(project: Project, word: string, typed: RejectOp
         checks,
         pullRequest: task.pullRequest,
         inPlace: state.approval?.worktree === null,
+        tickedIn: [
+          ...new Set([task, ...later].flatMap(({ origin }) => (origin?.listed === 'done' && origin.file) || [])),
+        ],
       };
     };
 

@@ -36,7 +36,10 @@ export async function steer(
   }
   const { state, result: events } = update;
   if (events === null) {
-    const way = state.status.is === 'halted' ? 'Only approve ends a halt' : 'To start it';
+    const way =
+      state.status.is === 'halted'
+        ? `Look first: loopctl status ${loop.name}\nOnly approve ends a halt`
+        : 'To start it';
     throw new Problem(
       'refused',
       `cannot ${verb} ${loop.name}, which is ${describeStatus(state.status)}\n${way}: loopctl approve ${loop.name}`,

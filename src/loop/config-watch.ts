@@ -20,6 +20,7 @@ export type ConfigState =
 
 const APPROVED = { is: 'approved' } as const;
 
+/** `cure` is for a file that has mistakes. */
 function compared(cure: string, compare: () => ConfigState): Reading<ConfigState> {
   try {
     return known(compare());
@@ -33,7 +34,7 @@ function compared(cure: string, compare: () => ConfigState): Reading<ConfigState
 
 export function loopConfigState(loop: Loop, approval: Approval | null): Reading<ConfigState> {
   const cure = `loopctl approve ${loop.name}`;
-  return compared(cure, () => {
+  return compared(`loopctl edit ${loop.name}`, () => {
     const file = readConfigFile(loop.configFile);
     if (file === null)
       return { is: 'differs', why: `${loop.configFile} is missing`, cure: `loopctl edit ${loop.name}` };

@@ -2,6 +2,7 @@
 import { Problem } from '../core/base/problem.js';
 import type { Instant } from '../core/base/time.js';
 import { isTimed } from '../core/loop/config.js';
+import { lacksWorkOrRoom } from '../core/loop/gates.js';
 import { laneCount, openTicks } from '../core/loop/lanes.js';
 import { pauseAfter } from '../core/loop/pacing.js';
 import type { LoopState } from '../core/loop/state.js';
@@ -97,7 +98,9 @@ export async function drive(loop: Loop, first: LoopState, options: DriveOptions)
       if (result === null) continue;
       ({ state } = result);
       if (result.iteration !== null) accepted = result.outcome === 'ok' || result.outcome === 'degraded';
-      options.onResult(result);
+      // The other lanes have their tasks, though the journal does not yet say that they have started.
+      const isEarly = !result.idle && !lanes.isEmpty && lacksWorkOrRoom(result.gates);
+      if (!isEarly) options.onResult(result);
       const end = lanes.isEmpty ? await endOf(loop, result, accepted, guardian) : null;
       if (end) return end;
 

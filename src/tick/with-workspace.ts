@@ -44,6 +44,8 @@ export function withWorkspace<R>(
       state,
     );
     try {
+      // Before any command runs, since that would overwrite what a crashed tick left of its spend.
+      if (how.needsEnvironment && tick.lane.open !== null) await recoverFromCrash(tick);
       await tick.workspace.restore(tick);
       const result = await work(tick);
       await tick.save();
@@ -64,11 +66,8 @@ export async function checkOutsideTick(
   tree: string | null,
   only?: readonly CheckConfig[],
 ): Promise<CheckResult[]> {
-  // What an unfinished tick has spent is booked first, so that it is neither lost nor booked again with this.
-  if (tick.lane.open !== null) {
-    await recoverFromCrash(tick);
-    insist(await freeSlot(tick, null));
-  }
+  // What an unfinished tick has spent is booked first, so that these checks are not booked with it too.
+  if (tick.lane.open !== null) insist(await freeSlot(tick, null));
   const [before, { open }] = [tick.charged, tick.lane];
   const { results, events } = await checkWork(tick, {
     tree,

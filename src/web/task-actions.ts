@@ -19,13 +19,14 @@ async function reasonShown(project: Project, id: string, shown: string | null): 
   return reason !== null && plain(reason) === shown ? reason : shown;
 }
 
-function toldOf({ task, later, parked, pullRequest, inPlace }: Rejected): Acted {
+function toldOf({ task, later, parked, pullRequest, inPlace, tickedIn }: Rejected): Acted {
   const lines = [
     `“${task.title}” is ${task.state === 'todo' ? 'sent back, and its next tick has your reason' : task.state}.`,
     later.length > 0 && `${plural(later.length, 'task')} went back with it.`,
     ...parked.map((ref) => `Parked: git show ${shellWord(ref)}`),
     pullRequest !== null && `Its pull request is still open: ${pullRequest}`,
     inPlace && 'Your own files are left as they are.',
+    ...tickedIn.map((file) => `Your own ${file} still has this work ticked off. Untick it there.`),
   ];
   return { message: lines.filter(Boolean).join('\n'), warnings: [] };
 }

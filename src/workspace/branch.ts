@@ -110,7 +110,7 @@ function describeConflict({ loop, approval }: LaneHolder, paths: readonly string
   const base = approval.config.deliver === 'pr' ? `origin/${approval.baseBranch}` : approval.baseBranch;
   const cure = rewrittenFrom
     ? `${base} was rewritten, and a merge would bring back what was taken out. It halts again until you move the loop's commits: git rebase --onto ${base} ${rewrittenFrom.slice(0, 10)} ${branchOf(loop)}`
-    : `It halts again until one is merged into the other by hand: git merge ${branchOf(loop)}`;
+    : `While they conflict, it halts again. To merge them by hand: git merge ${branchOf(loop)}`;
   return `${branchOf(loop)} and ${approval.baseBranch} conflict in ${plural(paths.length, 'file')}${files}\n${cure}`;
 }
 

@@ -238,3 +238,11 @@ test('after an item is added beside the last tick-off, `task sync` lets the merg
     expect.stringContaining('- [x] one\n- [ ] new\n'),
   ]);
 });
+
+test("a rejection says so if `task sync` has ticked the task off in the person's own file", async () => {
+  const { box, x, project } = await night(THREE);
+  await x.ticks(2);
+  expect(await box.must('task', 'reject', 'two', '--reason', 'no')).not.toContain('Untick');
+  await syncTasks(project);
+  expect(await box.must('task', 'reject', 'one', '--drop', '--reason', 'no')).toMatch(/TODO\.md still has .* Untick/);
+});

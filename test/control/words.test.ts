@@ -98,3 +98,9 @@ test('an answer does not bring back work that a person discarded', async () => {
   willRun('one', 'touch one');
   expect([await x.ticks(1), files()]).toEqual([['ok'], 'one']);
 });
+
+test('telling a loop that has halted on drift does not suggest the command that accepts the drift', async () => {
+  const { box, x } = await night({ one: 'touch stray' }, { blast_radius: { allow: ['src/**'] } });
+  await x.tick();
+  expect(await box.must('tell', 'x', 'Keep to src')).toContain('x is halted. See: loopctl status x\n');
+});

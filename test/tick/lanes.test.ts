@@ -294,3 +294,10 @@ test.each([
 ])('lanes with %j is a config error that names the cure', async (config, cure) => {
   await expect(lanes(['one'], config)).rejects.toThrow(cure);
 });
+
+test('`run` does not call the loop held when its spare lane finds no task before the others have started', async () => {
+  const setup = `until grep -q '"is":"held"' "$LOOPCTL_PROJECT/.git/loopctl/loops/x/journal.jsonl"; do sleep 0.02; done`;
+  const x = await lanes(['one'], { setup, checks: [] });
+  x.go();
+  expect(await x.box.must('run', 'x')).not.toContain('is held');
+});

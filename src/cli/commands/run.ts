@@ -12,7 +12,7 @@ import { keepAwake } from '../../schedulers/awake.js';
 import { createGuardian } from '../../process/guardian.js';
 import { drive, type DriveEnd } from '../../tick/drive.js';
 import { describeSpent, spentView } from '../../views/spent.js';
-import { limitViews, loopStatus } from '../../views/status.js';
+import { loopStatus, type LimitView, type LoopStatus } from '../../views/status.js';
 import { reviewPointer, stateFields, stoppedLines } from '../loop-lines.js';
 import { namedLoop } from '../named-loop.js';
 import { styled, type Text } from '../output.js';
@@ -28,8 +28,8 @@ function untilFrom(text: string | undefined): Instant | null {
   return until.value;
 }
 
-function whatIsLeft(name: string, state: LoopState): string {
-  const left = limitViews(state).map(
+function whatIsLeft(name: string, limits: readonly LimitView[]): string {
+  const left = limits.map(
     ({ name: limit, used, limit: most }) =>
       `${limit} ${showAmount(limit, Math.max(0, most - used))} of ${showAmount(limit, most)}`,
   );
@@ -40,12 +40,12 @@ function whatIsLeft(name: string, state: LoopState): string {
 async function refuseUnrunnableChecks(
   loop: Loop,
   state: LoopState,
+  status: LoopStatus,
   signal: AbortSignal,
   reporter: RunReporter,
 ): Promise<void> {
   const config = state.approval?.config;
   if (state.status.is !== 'running' || !config || (config.checks.length === 0 && config.work.is !== 'agent')) return;
-  const status = await loopStatus(loop);
   if (status.status === null) return;
   // These holds are as the last tick found them, and may have been mended since.
   if (status.waiting?.needs_person && !['workspace', 'tasks', 'fleet'].includes(status.waiting.gate)) return;
@@ -105,11 +105,16 @@ export const command: CommandSpec = {
     );
     const awake = await keepAwake(host);
     try {
-      if (state.approval)
-        reporter.event('limits', { limits: limitViews(state), kept_awake: awake.known }, whatIsLeft(loop.name, state));
+      const status = await loopStatus(loop);
+      if (state.approval && status.status !== null)
+        reporter.event(
+          'limits',
+          { limits: status.limits, kept_awake: awake.known },
+          whatIsLeft(loop.name, status.limits),
+        );
       if (!awake.known && out.terminal && !out.json)
         reporter.event('note', {}, styled('dim', `The machine is not kept awake: ${awake.why}`));
-      await refuseUnrunnableChecks(loop, state, stop.interrupt, reporter);
+      await refuseUnrunnableChecks(loop, state, status, stop.interrupt, reporter);
       const end = await drive(loop, state, {
         guardian: createGuardian(host),
         until,

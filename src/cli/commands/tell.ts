@@ -6,6 +6,14 @@ import { stateFields } from '../loop-lines.js';
 import { namedLoop } from '../named-loop.js';
 import { LOOP_ARGUMENT, type Call, type CommandSpec } from '../spec.js';
 
+const NEXT_STEP = {
+  // To approve a halt accepts its cause, so that is never suggested without it.
+  halted: 'See: loopctl status',
+  paused: 'Go on: loopctl resume',
+  new: 'Go on: loopctl approve',
+  done: 'Go on: loopctl approve',
+};
+
 export const command: CommandSpec = {
   args: [LOOP_ARGUMENT, ['[text]', 'what the agent should know']],
   options: [{ flag: '--clear', help: 'take back all that waits' }],
@@ -27,9 +35,7 @@ export const command: CommandSpec = {
     const { is } = state.status;
     out.result({ ...stateFields(name, state), told: toldViews(state), cleared: [] }, () => [
       `That is in each new prompt of ${name}, until a tick that saw it is accepted.`,
-      ...(is === 'running'
-        ? []
-        : [`${name} is ${is}. Go on: loopctl ${is === 'paused' ? 'resume' : 'approve'} ${name}`]),
+      ...(is === 'running' ? [] : [`${name} is ${is}. ${NEXT_STEP[is]} ${name}`]),
       `Take it back: loopctl tell ${name} --clear`,
     ]);
     return EXIT.ok;

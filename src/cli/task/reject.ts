@@ -1,6 +1,6 @@
 import { rejectTask, type Rejected } from '../../control/reject.js';
 import { EXIT } from '../../core/base/problem.js';
-import { plural, shellWord } from '../../core/base/text.js';
+import { oneLine, plural, shellWord } from '../../core/base/text.js';
 import { findProject } from '../../project/project.js';
 import { checkView } from '../../views/history.js';
 import { goOnLines } from '../go-on-lines.js';
@@ -46,6 +46,7 @@ export async function reject({
     ],
     ...(later.length > 0 ? [`Sent back with it: ${later.map(({ id }) => id).join(', ')}`] : []),
     ...whatBecameOfWork(rejected),
+    ...rejected.tickedIn.map((file) => `Your own ${oneLine(file)} still has this work ticked off. Untick it there.`),
     ...columns(parkedSteps(parked)),
     ...goOn,
   ]);

@@ -207,7 +207,7 @@ export function judgeJournal(state: LoopState, now: Instant): GateVerdict[] {
   return judgeGates(state, [], {}, now);
 }
 
-export function refusals(gates: readonly GateVerdict[]): GateVerdict[] {
+export function refusals<V extends NamedVerdict>(gates: readonly V[]): V[] {
   return gates.filter(({ verdict }) => !letsThrough(verdict));
 }
 
@@ -220,10 +220,14 @@ export function dueHalt(state: LoopState, gates: readonly GateVerdict[], now: In
 
 /** Whether the refusal means only that there is no work, or no room, for one more lane. The loop itself is not held. */
 export function onlyIdlesLane(state: LoopState, gates: readonly GateVerdict[]): boolean {
-  const [first] = refusals(gates);
   const othersWork =
     gates.some(({ name }) => name === 'lanes') && openTicks(state).some(({ waiting }) => waiting === null);
-  return othersWork && first?.verdict === 'fail' && ['lanes', 'tasks', 'fleet'].includes(first.name);
+  return othersWork && lacksWorkOrRoom(gates);
+}
+
+export function lacksWorkOrRoom(gates: readonly NamedVerdict[]): boolean {
+  const [first] = refusals(gates);
+  return first?.verdict === 'fail' && ['lanes', 'tasks', 'fleet'].includes(first.name);
 }
 
 /** What running the gates leaves in the journal: who was blind, a halt that is due, and a change of hold. */

@@ -1,6 +1,10 @@
 // What a loop on this machine waits for, as far as that takes a look outside its journal.
 import { insist } from '../../core/base/problem.js';
+import { plural } from '../../core/base/text.js';
+import { iso } from '../../core/base/time.js';
 import { holdForPerson } from '../../core/loop/holds.js';
+import { openTicks } from '../../core/loop/lanes.js';
+import type { LoopState } from '../../core/loop/state.js';
 import { heldStateOf } from '../../core/report/held-time.js';
 import { unbookedIn } from '../../core/report/unbooked.js';
 import type { Loop } from '../../loop/loop.js';
@@ -29,6 +33,20 @@ function driverNeeds({ name, status, schedule, driven_by, ticking, next_tick_at 
   return [need({ kind: 'undriven', loop: name, summary: `${name} is due, and nothing fires its schedule`, steps })];
 }
 
+/** For a loop whose `run` or `tick` was killed. */
+function cutShortNeeds(
+  { name, status, driven_by, ticking, iteration_count: seen }: ReadableStatus,
+  state: LoopState,
+): Need[] {
+  // One that has started since the status was read is under way.
+  const cutShort = openTicks(state).filter(({ waiting, iteration }) => waiting === null && iteration <= seen);
+  const [first] = cutShort;
+  if (status !== 'running' || first === undefined || driven_by.length > 0 || ticking) return [];
+  const summary = `${name} was stopped in the middle of ${plural(cutShort.length, 'tick')}, and nothing drives it`;
+  const steps = [{ label: 'Go on', command: `loopctl run ${name}` }];
+  return [need({ kind: 'undriven', loop: name, summary, since: iso(first.startedAt), steps })];
+}
+
 function stuckNeeds({ name, waiting }: ReadableStatus): Need[] {
   if (!waiting?.blind || !waiting.needs_person) return [];
   const steps = [{ label: 'Look', command: 'loopctl doctor' }];
@@ -44,13 +62,14 @@ export async function presentOf(loop: Loop, facts: ProjectFacts): Promise<Presen
   const status = await loopStatus(loop, facts);
   if (status.status === null) throw new Error(status.reason);
   const state = insist(readLoop(loop));
+  const undriven = [...driverNeeds(status), ...cutShortNeeds(status, state)].slice(0, 1);
   return {
     standing: heldStateOf(state),
     openIncidents: state.openIncidents,
     heldUntilMended: holdForPerson(state, Date.now()),
     checks: (state.approval?.config.checks ?? []).map(({ name }) => name),
     undelivered: status.undelivered_alerts ?? [],
-    needs: [...configNeeds(status, facts), ...driverNeeds(status), ...stuckNeeds(status), ...alertNeeds(status, facts)],
+    needs: [...configNeeds(status, facts), ...undriven, ...stuckNeeds(status), ...alertNeeds(status, facts)],
     unbooked: unbookedIn(state, status.lanes),
   };
 }

@@ -109,6 +109,6 @@ export async function mergeView(
   const inTheWay = status
     .filter((row) => merged.has(row.slice(3)) || (!fastForward && isStaged.test(row)))
     .map((row) => row.slice(3));
-  const reason = inTheWay.length > 0 ? 'your uncommitted changes are in its way' : null;
+  const reason = inTheWay.length > 0 ? 'your uncommitted changes are in its way. Commit or stash them first' : null;
   return { ...view, clean: reason === null, conflicts: inTheWay, reason };
 }

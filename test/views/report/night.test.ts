@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { sandbox } from '../../support/sandbox.js';
+import { barrier } from '../../support/ticks.js';
 
 const AGENT = `#!/bin/sh
 echo '{"cost_usd": 0.5, "tokens": 1000}' > "$LOOPCTL_REPORT"
@@ -52,4 +53,15 @@ test('a schedule that nothing fires needs a person once it is due', async () => 
   await box.loop('eager', { command: 'true', schedule: 'continuous' });
   await box.loop('yearly', { command: 'true', schedule: '0 0 1 1 *' });
   expect((await box.json('report')).needs_you).toMatchObject([{ kind: 'undriven', loop: 'eager' }]);
+});
+
+test('a run that was killed in the middle of a tick needs a person, and one that is under way does not', async () => {
+  const box = sandbox();
+  await box.loop('x', { command: barrier(box).line });
+  const run = box.start('run', 'x');
+  await barrier(box).reached();
+  expect((await box.json('report')).needs_you).toEqual([]);
+  run.child.kill('SIGKILL');
+  await run.ended;
+  expect((await box.json('report')).needs_you).toMatchObject([{ kind: 'undriven', command: 'loopctl run x' }]);
 });

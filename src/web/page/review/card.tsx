@@ -141,7 +141,7 @@ export function Card({ item, seen, onSeen }: { item: ReviewItem; seen: boolean; 
             <Summary text={item.summary} />
             <div class="spread">
               <p class="facts">
-                {checks.length === 0 && <span class="tag tone-unknown">no check ran</span>}
+                {checks.length === 0 && <span class="tag tone-unknown">no check on record</span>}
                 {checks.map(({ name, verdict }) => (
                   <span key={name}>
                     {name} <Mark is={verdict} />
