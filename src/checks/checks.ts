@@ -1,6 +1,6 @@
 import { checksVerdict } from '../core/checks/chain.js';
 import { checkEvents, resultOf, unseen, type Judged } from '../core/checks/check-record.js';
-import type { CheckConfig } from '../core/loop/config.js';
+import { costsMoney, type CheckConfig } from '../core/loop/config.js';
 import type { LoopEvent } from '../core/loop/events.js';
 import { attempt, attemptAsync, blind, messageOf, type Reading } from '../core/base/reading.js';
 import type { CheckResult } from '../core/tick/work.js';
@@ -16,8 +16,6 @@ export interface ChecksReport {
   readonly skipped: string[];
   readonly events: LoopEvent[];
 }
-
-const costsMoney = ({ chain }: CheckConfig): boolean => chain.some(({ is }) => is !== 'run');
 
 async function judge(run: ChecksRun, check: CheckConfig): Promise<Judged> {
   if (check.each !== null) return judgeFiles(run, check, check.each);

@@ -14,6 +14,7 @@ import { replaceFile } from '../disk/replace.js';
 import { leaveFleet } from '../fleet/leave.js';
 import { git } from '../git/git.js';
 import { compareWithBase } from '../git/landed.js';
+import { commitsIn } from '../git/log.js';
 import { updateRef } from '../git/update-ref.js';
 import { refuseInsideTick } from '../loop/inside.js';
 import { atLane, type Loop, worktreeTop } from '../loop/loop.js';
@@ -60,12 +61,21 @@ async function deleteRefs({ project }: Loop, refs: readonly string[]): Promise<v
 }
 
 async function removeBranchIfMerged(loop: Loop, { pin, base }: Branch, tips: BranchTips): Promise<Kept> {
+  const checkout = personsCheckout(loop.project);
+  // A merge that a person has undone leaves the loop's work under its own base.
+  const undone = await commitsIn(
+    checkout,
+    '--fixed-strings',
+    `--grep=Loopctl-Loop: ${loop.name}`,
+    base,
+    `^${tips.baseTip}`,
+  );
   const merged =
-    (await compareWithBase(personsCheckout(loop.project), { pin, base, tip: tips.baseTip })).is === 'landed';
+    undone.length === 0 && (await compareWithBase(checkout, { pin, base, tip: tips.baseTip })).is === 'landed';
   const parked = !merged && tips.tip !== pin ? [await keepCommit(loop, pin)] : [];
-  const spent = merged && tips.tip === pin && tips.checkedOutAt === null;
-  if (spent) await deleteRefs(loop, [`refs/heads/${branchOf(loop)}`]);
-  return { keptBranch: spent || tips.tip === null ? null : branchOf(loop), parked };
+  const canDelete = merged && tips.tip === pin && tips.checkedOutAt === null;
+  if (canDelete) await deleteRefs(loop, [`refs/heads/${branchOf(loop)}`]);
+  return { keptBranch: canDelete || tips.tip === null ? null : branchOf(loop), parked };
 }
 
 async function removeLane(loop: Loop, state: LoopState, approval: Approval): Promise<Kept> {

@@ -1,5 +1,5 @@
 // What the daemon does for a loop. Each job runs in a worker thread, so it takes and gives plain data.
-import { insist } from '../core/base/problem.js';
+import { insist, Problem } from '../core/base/problem.js';
 import { attemptAsync } from '../core/base/reading.js';
 import { plural } from '../core/base/text.js';
 import { MINUTE, SECOND, type Instant } from '../core/base/time.js';
@@ -10,6 +10,7 @@ import { isRunInForeground } from '../loop/drivers.js';
 import { readLoopEnvironment } from '../loop/environment.js';
 import type { Loop } from '../loop/loop.js';
 import { readLoop } from '../loop/read.js';
+import { tickingLanes, whySuspended } from '../loop/tick-owner.js';
 import { record, updateLoop } from '../loop/update.js';
 import { packLoopJournal, pruneTickLogs } from '../loop/upkeep.js';
 import type { Guardian } from '../process/guardian.js';
@@ -32,12 +33,17 @@ interface JobContext {
   readonly tell: (news: News) => void;
 }
 
+async function refuseIfSuspended(loop: Loop): Promise<void> {
+  const why = whySuspended(loop, await tickingLanes(loop));
+  if (why !== null) throw new Problem('blind', why);
+}
+
 /** `late` is recorded once the tick has started. null if `run` drives the loop: its user would not see this tick. */
 async function tickIfDue(
   { loop, guardian, signal, tell }: JobContext,
   late: LoopEvent | null,
 ): Promise<TickResult | null> {
-  if (isRunInForeground(loop)) return null;
+  if (isRunInForeground(loop)) return refuseIfSuspended(loop).then(() => null);
   let noted: Promise<unknown> | undefined;
   const result = await tick(loop, {
     guardian,
@@ -56,6 +62,7 @@ async function tickIfDue(
     },
   });
   await noted;
+  if (result.busy) await refuseIfSuspended(loop);
   return result;
 }
 

@@ -72,6 +72,8 @@ export class Outage {
     // Once the disk has room, each loop keeps its failure until its next try.
     const hasNews =
       names.length === 0 ? told.length > 0 : !told.includes(DISK) && names.some((name) => !told.includes(name));
+    // One that has recovered is news if it fails again.
+    if (!hasNews && names.length > 0 && !told.includes(DISK)) this.told.set(receiver.key, names);
     if (!hasNews) return;
     const sender = openSender(project, fleet);
     const about = names.length > 0 ? names : told;

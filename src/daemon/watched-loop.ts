@@ -1,4 +1,5 @@
 import type { Instant } from '../core/base/time.js';
+import { laneCount } from '../core/loop/lanes.js';
 import { ALWAYS_KEPT } from '../core/loop/log-retention.js';
 import type { LoopState } from '../core/loop/state.js';
 import { dueStateOf, NO_DELAY, UNREAD, type Delay, type DueState } from '../core/schedule/agenda.js';
@@ -27,6 +28,7 @@ export class WatchedLoop {
   /** The files in which a change may end its hold. */
   awaited: readonly string[] = [];
   isBeingRead = false;
+  hasLanes = false;
   ticks = 0;
   /** Whether one of those is still at its gates. The next lane waits for it. */
   isEntering = false;
@@ -70,6 +72,7 @@ export class WatchedLoop {
     const mayBeCleared = due.overdue && due.lateFrom !== this.due.lateFrom;
     if (hasNews || mayBeCleared || this.wantsPruning || this.owner.shared) this.maintainBy(now);
     [this.due, this.iterations, this.notices] = [due, state.iterations, state.notices];
+    this.hasLanes = laneCount(state) > 1;
     const before = this.awaited;
     this.awaited = due.wantsAt === null ? [] : awaitedFiles(this.files, state);
     if (before.join('\0') !== this.awaited.join('\0')) this.owner.updateWatch();

@@ -45,8 +45,8 @@ export class WatchedProject implements LoopProject {
   problem: string | null = null;
   readonly outage = new Outage();
   readonly log: Log;
-  private readonly signs: string[];
-  private signStamp = NaN;
+  private readonly wakePaths: string[];
+  private wakeStamp = NaN;
   private fleetHash: string | null | undefined;
   private scanAt: Instant = 0;
   private watching = { files: '', isCurrent: true, stop: (): void => undefined };
@@ -58,15 +58,15 @@ export class WatchedProject implements LoopProject {
   ) {
     const { host } = context;
     this.log = context.log;
-    this.signs = [wakeFile({ host, root } as Project), join(root, '.loops')];
+    this.wakePaths = [wakeFile({ host, root } as Project), join(root, '.loops')];
   }
 
   /** Two `stat` calls, unless something has happened. Says whether it looked at the loops. */
   look(now: Instant): boolean {
-    const signs = attempt(() => stampOf(...this.signs));
-    const stamp = signs.known ? signs.value : -1;
-    const woken = stamp !== this.signStamp;
-    this.signStamp = stamp;
+    const seen = attempt(() => stampOf(...this.wakePaths));
+    const stamp = seen.known ? seen.value : -1;
+    const woken = stamp !== this.wakeStamp;
+    this.wakeStamp = stamp;
     if (woken) this.wakes++;
     const isDue = woken || now >= this.scanAt;
     if (isDue) this.scan(woken, now);
@@ -90,7 +90,7 @@ export class WatchedProject implements LoopProject {
     if (files === this.watching.files) return;
     this.watching.stop();
     const wake = (): void => {
-      this.signStamp = NaN;
+      this.wakeStamp = NaN;
       this.context.onChange();
     };
     const onError = (error: unknown): void =>
@@ -169,10 +169,15 @@ export class WatchedProject implements LoopProject {
 
   private readIfChanged(files: Loop): void {
     const loop = this.loops.get(files.name) ?? new WatchedLoop(this, files.name);
-    if (loop.ticking || loop.isBeingRead) return;
+    // A tick brings the state with it as it ends. With lanes, a `resume` cannot wait for that.
+    if ((loop.ticking && !loop.hasLanes) || loop.isBeingRead) return;
     const stamp = attempt(() => stampOf(files.journal, snapshotFile(files)));
     // A loop with no history has nothing to be driven for.
-    if (stamp.known && stamp.value === 0) return this.drop(loop);
+    if (stamp.known && stamp.value === 0 && loop.iterations === 0) return this.drop(loop);
+    if (stamp.known && stamp.value === 0) {
+      [loop.due, loop.stamp] = [UNREAD, NaN];
+      return loop.setProblem(`its history is gone: restore ${files.journal}, or approve it to start afresh`);
+    }
     this.loops.set(loop.name, loop);
     if (stamp.known && stamp.value === loop.stamp) return;
     const take = (state: Reading<LoopState>): void => {

@@ -1,3 +1,5 @@
+import { readFileSync } from 'node:fs';
+import { attempt } from '../core/base/reading.js';
 import { errorCode } from './read.js';
 
 /** False only if there is certainly no process with this id. */
@@ -7,4 +9,10 @@ export function mayBeAlive(pid: number): boolean {
   } catch (error) {
     return errorCode(error) !== 'ESRCH';
   }
+}
+
+/** True only where that is certain, and so only on Linux. */
+export function isSuspended(pid: number): boolean {
+  const stat = process.platform === 'linux' ? attempt(() => readFileSync(`/proc/${pid}/stat`, 'latin1')) : null;
+  return stat?.known === true && stat.value.slice(stat.value.lastIndexOf(')')).startsWith(') T');
 }

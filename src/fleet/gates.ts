@@ -31,8 +31,8 @@ export function applicantOf(holder: Holder, config: LoopConfig, resuming: boolea
   return { ...holderOf(holder), role: config.role, sources: sourceNames(config), reserve, resuming };
 }
 
-/** Asks git about the tasks before the next one, and before the one after that if it must wait. No other is at hand. */
-async function workAtHand(
+/** Asks git about the tasks before the next one, and before the one after that if it must wait. The work of any other counts as missing. */
+async function dependencyWork(
   loop: Loop,
   where: Surroundings,
   queue: Queue,
@@ -77,7 +77,7 @@ export async function judgeFleetGates(
   const view = await connection.store.read();
   if (!view.known) return view;
   const { fleet, now } = view.value;
-  const atHand = await attemptAsync(() => workAtHand(loop, where, fleet.tasks, asking));
+  const atHand = await attemptAsync(() => dependencyWork(loop, where, fleet.tasks, asking));
   const applicant = { ...asking, hasWorkOf: atHand.known ? atHand.value : () => false };
 
   const reasons = (list: readonly { why: string }[]): string | null => list.map(({ why }) => why).join('; ') || null;

@@ -84,8 +84,8 @@ export async function compareWithBase(checkout: Checkout, lineage: Lineage): Pro
     squashed === null &&
     theirs.some(({ parents }) => parents.includes(base)) &&
     theirs.every((commit) => ticksIn(commit).length === 0 && !own.some(({ id }) => id === commit.id));
-  // Stand-ins. One for the pin spares git the search for the merge base. One for the tip owns up to the squashed part,
-  // so that only what came after it is merged.
+  // Two temporary commits. The first spares git the search for the merge base. The second records the squashed commits
+  // as merged, so that only what came after them is.
   const ours = isApart ? await makeCommit(checkout, `${pin}^{tree}`, [base], 'ours\n') : pin;
   const other = squashed === null ? tip : await makeCommit(checkout, tipTree, [tip, squashed], 'squashed\n');
   const first = await mergeCommits(checkout, ours, other);

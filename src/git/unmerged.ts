@@ -1,5 +1,6 @@
 // Which commits of a branch have not reached its base, whether by a merge, a rebase, a squash or a cherry-pick.
 import type { BranchCommit, Range } from '../core/review/work.js';
+import { changesBetween, PLAIN_DIFF } from './changes.js';
 import { git, splitNul, together, type Checkout } from './git.js';
 import { MOST_SQUASH_POINTS, patchIds, type Lineage } from './landed.js';
 import { treeOf } from './refs.js';
@@ -49,6 +50,27 @@ async function countSquashed(checkout: Checkout, own: readonly Logged[], theirs:
   return own.findIndex(({ id }) => id === last) + 1;
 }
 
+/**
+ * Commits that reached the base, and whose change `merge` would make there all the same: a person has reverted it, or
+ * left it out of a squash. For each such file, that is the last commit to change it.
+ */
+async function broughtBack(
+  checkout: Checkout,
+  work: readonly Logged[],
+  waiting: ReadonlySet<Logged>,
+  merge: Range,
+): Promise<Logged[]> {
+  const args = ['diff-tree', '--stdin', '--always', '--format=%x01', '-r', '-z', '--name-only', ...PLAIN_DIFF];
+  const [changes, lists] = await together([
+    changesBetween(checkout, merge.from, merge.to),
+    git(checkout, args, { stdin: work.map(({ id, parent }) => `${id} ${parent}\n`).join('') }),
+  ]);
+  const lastToChange = new Map<string, Logged>();
+  for (const [index, list] of lists.split('\x01\0').slice(1).entries())
+    for (const path of splitNul(list.replace(/^\n/, ''))) lastToChange.set(path, work[index] as Logged);
+  return changes.flatMap(({ path }) => lastToChange.get(path) ?? []).filter((commit) => !waiting.has(commit));
+}
+
 export async function unmergedCommits(checkout: Checkout, { pin, base, tip }: Lineage): Promise<Unmerged> {
   const none = { commits: [], range: { from: pin, to: pin }, conflicts: [], fastForward: false };
   const own = await log(checkout, '--first-parent', pin, `^${tip}`);
@@ -66,12 +88,20 @@ export async function unmergedCommits(checkout: Checkout, { pin, base, tip }: Li
   if (conflicts.length === 0 && merge.tree === tipTree) return none;
   // A rebase, a cherry-pick and most squashes keep the messages.
   const named = new Set(theirs.flatMap(ticksNamedIn));
-  const commits = own
-    .slice(theirs.length > 0 ? await countSquashed(checkout, own, theirs) : 0)
-    .filter((commit) => !named.has(ticksNamedIn(commit).at(-1) ?? ''))
-    .filter((commit) => commit.tookIn === null || ticksNamedIn(commit).length > 0);
-  const first = commits[0];
-  if (first === undefined) return none;
+  const isWork = (commit: Logged): boolean => commit.tookIn === null || ticksNamedIn(commit).length > 0;
+  const waiting = new Set(
+    own
+      .slice(theirs.length > 0 ? await countSquashed(checkout, own, theirs) : 0)
+      .filter((commit) => !named.has(ticksNamedIn(commit).at(-1) ?? '') && isWork(commit)),
+  );
+  if (waiting.size === 0) return none;
+  const work = own.filter(isWork);
+  const returning =
+    conflicts.length === 0 && waiting.size < work.length
+      ? await broughtBack(checkout, work, waiting, { from: tip, to: merge.tree })
+      : [];
+  const commits = work.filter((commit) => waiting.has(commit) || returning.includes(commit));
+  const first = commits[0] as Logged;
   const since = own.slice(own.indexOf(first));
   if (conflicts.length === 0 && commits.length < since.length)
     return { commits, range: { from: tip, to: merge.tree }, conflicts, fastForward };

@@ -3,12 +3,13 @@
 // stop: a rename needs no room on the disk.
 import { renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { isSuspended } from '../disk/alive.js';
 import { isHeld } from '../disk/lock.js';
 import { statIfPresent, unlessMissing } from '../disk/read.js';
 import { removeFile } from '../disk/remove.js';
 import { readRebuildable } from '../disk/side-file.js';
 import { isMarker, type Marker } from '../process/marker.js';
-import { laneStore, type Loop, usedLanes } from './loop.js';
+import { atLane, laneStore, type Loop, usedLanes } from './loop.js';
 import { withStateLock } from './update.js';
 
 export type Driver = 'tick' | 'run' | 'daemon' | 'schedule' | 'check';
@@ -70,4 +71,12 @@ export async function tickingLanes(loop: Loop): Promise<number[]> {
 
 export async function isTicking(loop: Loop): Promise<boolean> {
   return (await tickingLanes(loop)).length > 0;
+}
+
+/** null unless the process that has a tick under way in one of these lanes is suspended, as by Ctrl-Z. */
+export function whySuspended(loop: Loop, lanes: readonly number[]): string | null {
+  const owner = lanes.map((lane) => readTickOwner(atLane(loop, lane))).find((one) => one && isSuspended(one.pid));
+  return owner
+    ? `process ${owner.pid} has a tick under way, and is suspended. Resume it: kill -CONT ${owner.pid}`
+    : null;
 }

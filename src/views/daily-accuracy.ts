@@ -1,4 +1,4 @@
-import { attempt } from '../core/base/reading.js';
+import { attempt, type Reading } from '../core/base/reading.js';
 import type { Accuracy, Meter } from '../core/base/spend.js';
 import type { Instant } from '../core/base/time.js';
 import type { Project } from '../project/project.js';
@@ -13,8 +13,7 @@ function isAllMeasured(record: LoopRecord, meter: Meter, since: Instant): boolea
 }
 
 /** The fleet keeps only the sum of what was spent. Whether all of it was measured is in the loops' journals. */
-export async function accuracySince(project: Project, meter: Meter, since: Instant): Promise<Accuracy> {
+export async function accuracySince(project: Project, meter: Meter, since: Instant): Promise<Reading<Accuracy>> {
   const records = await loopsInView(project, undefined, { since, of: 'report' });
-  const measured = attempt(() => records.every((record) => isAllMeasured(record, meter, since)));
-  return measured.known && measured.value ? 'exact' : 'approximate';
+  return attempt(() => (records.every((record) => isAllMeasured(record, meter, since)) ? 'exact' : 'approximate'));
 }

@@ -53,6 +53,8 @@ export interface DailyView {
   readonly reserved: number;
   /** Of `spent`; null without a cap, where nothing shows it. */
   readonly accuracy: Accuracy | null;
+  /** Set if it is called approximate only because a journal could not be read. */
+  readonly accuracy_reason?: string;
 }
 
 /** `fleet plan --json`. Where the fleet cannot be read, the mode is `blind` and the rest is null. */
@@ -141,11 +143,14 @@ async function lookAtFleet(real: Connection, guardian: Guardian): Promise<Readin
     null;
   // With no cap, the slots are the tasks, and those of ticks without a role are not among them.
   const filling = capacity(config.caps, openPrs) === null ? running.filter(({ role }) => role !== null) : running;
-  const daily = async (meter: Meter, cap: unknown): Promise<DailyView> => ({
-    spent: windowTotal(fleet.head.spent[meter], now, DAY),
-    reserved: reservedBy(slots, meter),
-    accuracy: typeof cap === 'number' ? await accuracySince(project, meter, Date.now() - DAY) : null,
-  });
+  const daily = async (meter: Meter, cap: unknown): Promise<DailyView> => {
+    const accuracy = typeof cap === 'number' ? await accuracySince(project, meter, Date.now() - DAY) : known(null);
+    return {
+      spent: windowTotal(fleet.head.spent[meter], now, DAY),
+      reserved: reservedBy(slots, meter),
+      ...(accuracy.known ? { accuracy: accuracy.value } : { accuracy: 'approximate', accuracy_reason: accuracy.why }),
+    };
+  };
   return known({
     ...policy,
     reason: causes.length > 0 ? `${policy.reason}: ${causes.join('; ')}` : policy.reason,

@@ -15,7 +15,7 @@ import { fleetConfigState, loopConfigState, type ConfigState } from '../loop/con
 import { daemonOf, isRunInForeground, problemWith } from '../loop/drivers.js';
 import { atLane, type Loop, workspaceFolder } from '../loop/loop.js';
 import { readLoop } from '../loop/read.js';
-import { readTickOwner, tickingLanes } from '../loop/tick-owner.js';
+import { readTickOwner, tickingLanes, whySuspended } from '../loop/tick-owner.js';
 import type { DaemonRecord } from '../project/daemon-record.js';
 import { installedSchedule } from '../schedulers/schedule-record.js';
 import { readFleetApproval, type FleetApproval } from '../project/fleet-approval.js';
@@ -140,7 +140,14 @@ function driversOf(loop: Loop, state: LoopState, facts: ProjectFacts, busy: read
 }
 
 /** What stops its ticks, and cannot be in its journal. */
-function whyStuck(loop: Loop, { status }: LoopState, { room, daemon }: ProjectFacts): Waiting | null {
+function whyStuck(
+  loop: Loop,
+  { status }: LoopState,
+  { room, daemon }: ProjectFacts,
+  busy: readonly number[],
+): Waiting | null {
+  const suspended = status.is === 'running' ? whySuspended(loop, busy) : null;
+  if (suspended !== null) return { gate: 'tick', reason: suspended, blind: true, needs_person: true, next: null };
   const reason = !room.known ? room.why : daemon.known && daemon.value ? problemWith(loop, daemon.value) : null;
   if (status.is !== 'running' || reason === null) return null;
   return { gate: room.known ? 'daemon' : 'disk', reason, blind: true, needs_person: true, next: 'loopctl doctor' };
@@ -200,7 +207,7 @@ async function describe(loop: Loop, state: LoopState, facts: ProjectFacts): Prom
   const charged = withUnbooked(state, lanes);
   const drivers = driversOf(loop, state, facts, busy);
   const configs = [loopConfigState(loop, approval), facts.fleetConfig];
-  const waits = whyStuck(loop, state, facts) ?? whyWaiting(name, state, { freeze: facts.freeze, configs }, now);
+  const waits = whyStuck(loop, state, facts, busy) ?? whyWaiting(name, state, { freeze: facts.freeze, configs }, now);
   const waiting = ticking && !waits?.needs_person ? null : waits;
   const schedule = approval?.config.schedule ?? null;
   const outOfTasks = waiting?.gate === 'tasks' && !waiting.blind;

@@ -5,6 +5,7 @@ import { inPlace } from './in-place.js';
 import { checkoutBaseline, checkoutTree, inspectCheckout } from './inspect-checkout.js';
 import { treesDiffer } from './inspect-files.js';
 import { copyCheckout } from './last-accepted.js';
+import { clearDraftsOfOwnObjects } from './own-objects.js';
 import { keepPending } from './park.js';
 import type { Workspace } from './workspace.js';
 
@@ -24,6 +25,7 @@ export const CHECKOUT: Workspace = {
   discard: discardInCheckout,
   async leave(holder, end) {
     const { reviewFrom } = holder.lane;
+    clearDraftsOfOwnObjects(holder.loop);
     if (reviewFrom !== null && !end.accepted) await keepPending(holder.loop, reviewFrom);
     return IN_PLACE.leave(holder, end);
   },

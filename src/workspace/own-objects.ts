@@ -5,7 +5,7 @@ import { join, relative } from 'node:path';
 import { snapshotsIn } from '../core/loop/named-objects.js';
 import { makeFolder } from '../disk/make-folder.js';
 import { entriesOf, readIfPresent, statIfPresent } from '../disk/read.js';
-import { replaceFile } from '../disk/replace.js';
+import { clearLeftovers, replaceFile } from '../disk/replace.js';
 import { git, runGit, type Checkout } from '../git/git.js';
 import type { Loop } from '../loop/loop.js';
 import { eventsBackwards } from '../loop/timeline.js';
@@ -29,6 +29,11 @@ export function withOwnObjects(loop: Loop, checkout: Checkout): Checkout {
     replaceFile(alternates, borrowed);
   }
   return { ...checkout, env: { ...checkout.env, GIT_OBJECT_DIRECTORY: folder } };
+}
+
+/** For the holder of the tick lock, once `withOwnObjects` has no more to write. */
+export function clearDraftsOfOwnObjects(loop: Loop): void {
+  clearLeftovers(join(folderOf(loop), 'info', 'alternates'));
 }
 
 function latestTrees(loop: Loop): string[] {

@@ -14,6 +14,7 @@ import { replayChange } from '../git/replay.js';
 import { laneStore } from '../loop/loop.js';
 import { commonDirOf } from '../project/project.js';
 import { personsCheckout } from './location.js';
+import { keepCommit } from './park.js';
 import { wasTouched } from './persons-checkout.js';
 import type { LaneHolder } from './workspace.js';
 
@@ -99,7 +100,12 @@ export async function putStashesBack(holder: LaneHolder): Promise<void> {
   const left = new Set((await listOf(checkout)).map(({ id }) => id));
   const isWhole = noted.entries.every(({ id }) => left.has(id));
   for (const { id, message, isLost } of isWhole ? [] : await stashesAtRisk(holder)) {
-    if (!isLost) continue;
+    if (left.has(id)) continue;
+    if (!isLost) {
+      const ref = await keepCommit(holder.loop, id);
+      holder.say(`a stash has left your list. If that was not you: git stash apply ${ref}`);
+      continue;
+    }
     await git(checkout, ['update-ref', '--create-reflog', '-m', message || 'stash', 'refs/stash', id]);
     holder.say(`your stash is back: ${oneLine(message)}`);
   }

@@ -166,6 +166,22 @@ describe('a hold that only a person can end', () => {
     }
   });
 
+  test('is, after 30 hours, a wait for an earlier task that no loop takes', async () => {
+    const pass = movableClock();
+    const x = await watched({ command: 'true', tasks: 'queue', role: 'grow' });
+    await x.box.must('task', 'add', 'Fix', '--id', 'fix', '--severity', 'sev3');
+    await x.box.must('task', 'add', 'Grow', '--after', 'fix');
+    for (const [ms, alerts] of [
+      [0, []],
+      [29 * HOUR, []],
+      [2 * HOUR, ['start held tasks']],
+    ] as const) {
+      pass(ms);
+      await x.tick();
+      expect(x.hook.heard()).toEqual(alerts);
+    }
+  });
+
   test("is not a gate of the user's own that happens to be called `clock`", async () => {
     const x = await watched({ command: 'true', gates: [{ name: 'clock', run: 'false' }] });
     await x.tick();

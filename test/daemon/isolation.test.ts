@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { suspend } from '../support/processes.js';
 import { findProgram, lacks } from '../support/programs.js';
 import { start, until } from '../support/sandbox.js';
 import { LINGER, NOTE, stage } from './stage.js';
@@ -98,5 +99,48 @@ describe.skipIf(lacks({ unshare: findProgram('unshare'), root: process.getuid?.(
       expect(said('doctor')).toMatch(/fail +disk[^]*exit 1/);
       for (const command of ['status', 'report']) expect(said(command)).toContain('is full');
     });
+  },
+);
+
+test('`resume` fills the free lanes while another still ticks', async () => {
+  const { box, daemon, ran, state } = stage({ git: true });
+  await box.must('task', 'add', 'slow');
+  const command = `${NOTE}; [ $LOOPCTL_TICK != 1 ] || until [ -e "$OUTSIDE/release" ]; do sleep 0.1; done; echo LOOPCTL_DONE`;
+  await box.loop('wide', { command, schedule: 'continuous', tasks: 'queue', workspace: 'worktree', lanes: 2 });
+  await daemon();
+  await ran('wide');
+  await box.must('pause', 'wide');
+  await box.must('task', 'add', 'quick');
+  // An idle lane is tried every 5 s, so by then the daemon knows of the pause.
+  await box.loop('clock', { command: NOTE, schedule: 'every 1s' });
+  await ran('clock', 7);
+  await box.must('resume', 'wide');
+  await ran('wide', 2);
+  expect(state('wide').lanes[0]!.open).toMatchObject({ iteration: 1 });
+});
+
+test.skipIf(process.platform !== 'linux')(
+  'a tick whose driver is suspended, or a loop whose history is gone, is a problem',
+  async () => {
+    const { box, daemon, ran, record, loop } = stage();
+    await box.loop('stopped', { command: LINGER, schedule: 'every 1h' });
+    await box.loop('lost', { command: NOTE, schedule: 'every 1h' });
+    const { child } = box.start('tick', 'stopped');
+    await ran('stopped');
+    await suspend(child);
+    expect((await box.json('report', 'stopped')).needs_you).toMatchObject([
+      { kind: 'blind', detail: expect.stringContaining(`kill -CONT ${child.pid}`) },
+    ]);
+    await daemon();
+    await until('the other has ticked', async () => (await box.json('status', 'lost')).last_tick);
+    for (const path of [loop('lost').store, box.path('.loops/lost/.state.loop')])
+      rmSync(path, { recursive: true, maxRetries: 5 });
+    await until('both are known', () => record().problems.length === 2);
+    expect(
+      record()
+        .problems.map(({ why }) => why)
+        .sort()
+        .join('\n'),
+    ).toMatch(/is suspended[^]*history is gone/);
   },
 );

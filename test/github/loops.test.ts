@@ -48,10 +48,11 @@ describe.skipIf(lacks({ gh: GH }))('deliver: pr', () => {
   });
 
   test('a loop without tasks has one pull request while it is open, and a new one after a merge', async () => {
-    const { hub, tick, filesOf } = await delivering({ command: 'echo text > "$LOOPCTL_TICK.txt"' });
+    const { box, hub, tick, filesOf } = await delivering({ command: 'echo text > "$LOOPCTL_TICK.txt"' });
     expect([await tick(), await tick()]).toMatchObject([{ outcome: 'ok' }, { outcome: 'ok' }]);
     expect(hub.pulls).toMatchObject([{ head: 'loop/work', body: expect.stringContaining('Tick 2') }]);
     expect(filesOf(1)).toEqual(['1.txt', '2.txt']);
+    expect((await box.json('report', '--since', '0s')).needs_you).toMatchObject([{ kind: 'review', loop: 'work' }]);
 
     hub.merge(1);
     expect(await tick()).toMatchObject({ outcome: 'ok' });

@@ -147,3 +147,20 @@ test.each(['fallback', 'escalate'])('approve refuses a %s whose spend no limit c
   const config = { [key]: key === 'fallback' ? ['codex'] : 'codex', limits: { cost: 5 } };
   await expect(loopOf(config)).rejects.toThrow(new RegExp(`${key} codex: the limit on cost could not hold it.*prices`));
 });
+
+test('where ticks are rarer than holds are long, the fallback still gets its turn, and the refusal is an incident', async () => {
+  const { box, x, down, open, clock } = await loopOf({ fallback: ['codex'] });
+  down('claude', '401');
+  for (let day = 0; day < 3; day++, clock.pass(DAY)) await x.tick();
+  expect([runs(box), open()]).toEqual([['claude', 'codex', 'claude'], ['blind agent claude']]);
+});
+
+test('a hold follows its model through a change of config, and not its place', async () => {
+  const [opus, sonnet] = ['opus', 'sonnet'].map((model) => ({ name: 'claude', model }));
+  const { x, down } = await loopOf({ agent: opus, fallback: [sonnet] });
+  down('claude', '429-no-retry');
+  await x.tick();
+  x.configure({ agent: sonnet, fallback: [opus], tasks: 'TODO.md', limits: { cost_per_tick: 1 } });
+  await x.approve();
+  expect(Object.keys(x.state().agentHolds)).toEqual(['claude:opus']);
+});

@@ -199,6 +199,16 @@ describe('brakes', () => {
     expect(stdout).toMatch(/tick \d started in lane 4: d/);
   });
 
+  test('with a paid check, a lane reserves for that too', async () => {
+    const paid = await reviewer(says('APPROVED'));
+    const checks = [{ model: 'm', url: paid.url, prices: { input: 1, output: 1 } }];
+    const x = await lanes(['one', 'two'], { checks, limits: { cost: 3, cost_per_tick: 1 } });
+    const first = await x.begin();
+    expect((await x.tick()).reason).toContain('no room for $2.00 more');
+    x.go();
+    await first.ended;
+  });
+
   test('a halt lets the other lanes finish and land, and approve accepts the drift of the lane that has it', async () => {
     const x = await lanes(['one', 'two', 'three'], { blast_radius: { allow: ['*.txt'] } });
     x.script('two', 'echo x > stray.md');

@@ -155,3 +155,14 @@ describe.skipIf(lacks({ 'git 2.45 or later': newerGit }))('with a reftable', () 
     expect((await loop.tick()).reason).toMatch(/1 file outside.*\n {2}other \(in a commit\)$/);
   });
 });
+
+test('remove keeps a branch whose merge was undone after the loop had moved on', async () => {
+  const box = sandbox();
+  const loop = await directLoop(box, { workspace: 'worktree', command: 'touch work' });
+  await loop.tick();
+  box.git('merge', '--no-ff', '-m', 'merged', 'loop/x');
+  await loop.tick();
+  box.git('reset', '--hard', 'HEAD~');
+  await box.must('remove', 'x');
+  expect(box.git('ls-tree', '--name-only', 'loop/x')).toBe('work');
+});

@@ -113,6 +113,8 @@ test('a stash that a tick drops comes back, and one that the person pops meanwhi
   box.git('stash');
   expect([await loop.ticks(1), box.git('stash', 'list').split('\n').length]).toEqual([['ok'], 1]);
   expect([await loop.ticks(1), box.git('stash', 'list'), box.read('src/x')]).toEqual([['ok'], '', 'private\n']);
+  const kept = box.git('for-each-ref', '--format=%(refname)', 'refs/loopctl/x/parked');
+  expect(box.git('show', `${kept}:src/x`), 'in case that was the agent').toBe('private');
 });
 
 test.each([

@@ -1,7 +1,8 @@
 // An agent that its provider turns away is held for a while. A hold is the agent's, so it binds every lane.
 import { backOff, DAY, HOUR, isAhead, MINUTE, type Instant } from '../base/time.js';
 import type { HoldCause } from '../tick/work.js';
-import { agentsOf } from './agents.js';
+import { agentsOf, programOf, type LoopAgent } from './agents.js';
+import type { LoopConfig } from './config.js';
 import type { LoopEvent } from './events.js';
 import type { AgentHold, LoopState, TickSummary } from './state.js';
 
@@ -64,6 +65,22 @@ export function holdsAfterTick(state: LoopState, { agent, iteration, outcome }: 
 /** Whoever approves may have mended a key. That ends no usage limit. */
 export function holdsAfterApproval(state: LoopState): Holds {
   return holdsWhere(state, (_, { cause }) => cause !== 'refused');
+}
+
+/** A label may stand for another model in the new config, so each hold follows its agent. */
+export function holdsUnder(state: LoopState, config: LoopConfig): Holds {
+  const holds = holdsAfterApproval(state);
+  const before = state.approval ? agentsOf(state.approval.config) : [];
+  if (before.length === 0) return holds;
+  const identity = ({ config: agent }: LoopAgent): string => JSON.stringify([programOf(agent), agent.model ?? null]);
+  return Object.fromEntries(
+    agentsOf(config).flatMap((agent) => {
+      const same = before.filter((old) => identity(old) === identity(agent));
+      const label = (same.find((old) => old.label === agent.label) ?? same[0])?.label;
+      const hold = label === undefined ? undefined : holds[label];
+      return hold ? [[agent.label, hold]] : [];
+    }),
+  );
 }
 
 /** Whether it can only have been made by a clock that was ahead. */

@@ -229,3 +229,7 @@ export function isTimed(schedule: Schedule | null): schedule is TimedSchedule {
 export function showCommand(command: Command): string {
   return typeof command === 'string' ? command : command.join(' ');
 }
+
+export function costsMoney({ chain }: CheckConfig): boolean {
+  return chain.some(({ is }) => is !== 'run');
+}

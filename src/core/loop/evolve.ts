@@ -10,6 +10,7 @@ import {
   holdsAfterLimit,
   holdsAfterRedating,
   holdsAfterTick,
+  holdsUnder,
 } from './agent-holds.js';
 import type { Incident, LoopEvent } from './events.js';
 import { CANNOT_TICK, isOfLane, sameIncident } from './open-incidents.js';
@@ -27,7 +28,7 @@ export function evolve(state: LoopState, event: LoopEvent, at: Instant): LoopSta
     hasOwnBranch(state, lane.number) ? ofLane({ branch }) : { ...state, branch };
   switch (event.is) {
     case 'approved':
-      return { ...state, approval: event.approval, agentHolds: holdsAfterApproval(state) };
+      return { ...state, approval: event.approval, agentHolds: holdsUnder(state, event.approval.config) };
     case 'reworded':
       return { ...state, approval: state.approval && { ...state.approval, fileHash: event.fileHash } };
     case 'transition':
@@ -235,7 +236,7 @@ const FAILURES: readonly Outcome[] = ['failed', 'timed_out', 'interrupted', 'rej
 function settle(state: LoopState, summary: TickSummary): LoopState {
   const { outcome, progressed, task } = summary;
   const closed = { ...state, last: summary };
-  // A tick that its provider turned away counts towards no limit but spend.
+  // A tick that its provider turned away counts towards no limit but spend and `hourly_ticks`.
   if (outcome === 'limited')
     return { ...closed, used: { ...state.used, iterations: Math.max(0, state.used.iterations - 1) } };
 

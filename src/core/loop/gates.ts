@@ -176,7 +176,7 @@ const GATES: readonly Gate[] = [
     effect: 'hold',
     judge: (state, seen, now) =>
       state.approval && !isResuming(state, seen) && openTicks(state).length > 0
-        ? judgeLanes(state, state.approval.config.limits, now)
+        ? judgeLanes(state, state.approval.config, now)
         : undefined,
   },
   { name: 'workspace', effect: 'hold', judge: (_, seen) => seen.workspace },

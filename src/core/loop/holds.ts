@@ -1,6 +1,7 @@
 // Which holds are worth a person's attention. A blind one has an incident of its own, and the rest end by themselves.
 import { DAY, MINUTE, type Instant } from '../base/time.js';
 import type { NamedVerdict } from '../base/verdict.js';
+import { isWaitingForTask } from '../tasks/task-gate.js';
 import type { LoopEvent } from './events.js';
 import { incident } from './open-incidents.js';
 import { judgeClock } from './clock.js';
@@ -8,12 +9,16 @@ import type { Hold, LoopState } from './state.js';
 
 /** Whoever edits loop.yaml, or checks out the loop's branch, is given this long before an alert. */
 const PERSON_AT_WORK_MS = 10 * MINUTE;
-/** A daily cap has room again within this. A longer wait for a slot is for a review, or for a fix that nobody takes. */
-const LONGEST_FLEET_HOLD_MS = 1.25 * DAY;
+/** A daily cap has room again within this. A longer wait is for a review, or for a task that nobody takes. */
+const LONGEST_WAIT_MS = 1.25 * DAY;
 
-function isWorthAnAlert({ hold, rounds, last }: LoopState, { name, needsPerson }: NamedVerdict, now: Instant): boolean {
+function isWorthAnAlert(
+  { hold, rounds, last }: LoopState,
+  { name, reason, needsPerson }: NamedVerdict,
+  now: Instant,
+): boolean {
   const heldMs = hold?.gate === name ? Math.abs(now - hold.since) : 0;
-  if (!needsPerson) return name === 'fleet' && heldMs > LONGEST_FLEET_HOLD_MS;
+  if (!needsPerson) return (name === 'fleet' || isWaitingForTask(name, reason)) && heldMs > LONGEST_WAIT_MS;
   // An OS scheduler tries a nightly job once a night, so that cannot wait to see whether the hold lasts.
   const missesRound = rounds && last && (rounds.nextAt ?? Infinity) <= now && now - last.endedAt >= PERSON_AT_WORK_MS;
   return name === 'clock' || heldMs >= PERSON_AT_WORK_MS || missesRound === true;

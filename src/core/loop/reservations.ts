@@ -5,7 +5,7 @@ import { DAY, type Instant } from '../base/time.js';
 import { fail, pass, type Verdict } from '../base/verdict.js';
 import { windowTotal } from '../base/window.js';
 import { isSpent, showAmount } from './allowances.js';
-import type { Limits } from './config.js';
+import { costsMoney, type Limits, type LoopConfig } from './config.js';
 import { laneCount, openTicks } from './lanes.js';
 import type { LoopState } from './state.js';
 
@@ -24,14 +24,17 @@ export function unreservable(limits: Limits): Meter | undefined {
 }
 
 /** For a tick that is about to start while others are open. Alone, it may use whatever is left. */
-export function judgeLanes(state: LoopState, limits: Limits, now: Instant): Verdict {
+export function judgeLanes(state: LoopState, { limits, checks }: LoopConfig, now: Instant): Verdict {
+  // Paid checkers may spend as much again as the agent.
+  const budgets = checks.some(costsMoney) ? 2 : 1;
   const open = openTicks(state);
   const others = `${plural(open.length, 'tick')} under way`;
   if (open.length >= laneCount(state)) return fail(`there are ${others}, and ${plural(laneCount(state), 'lane')}`);
   if (isSpent('iterations', state, limits)) return fail('the last tick that limits.iterations allows has started');
   for (const meter of METERS) {
-    const { total, daily, perTick } = capsOn(meter, limits);
-    if (perTick === null) continue;
+    const { total, daily, perTick: cap } = capsOn(meter, limits);
+    if (cap === null) continue;
+    const perTick = budgets * cap;
     const reserved = open.reduce((all, { spent }) => sum(all, Math.max(0, perTick - spent[meter].total)), 0);
     const rooms = [
       { name: meter, limit: total, used: state.used[meter] },

@@ -54,11 +54,12 @@ export function tickedOffBy(commits: readonly BranchCommit[]): Set<string> {
   return new Set(commits.flatMap((commit) => trailerOf(commit, 'Ticks-Off') ?? []));
 }
 
-export function tickCommits(loop: string, commits: readonly BranchCommit[]): TickCommit[] {
+/** With null, those of every loop. */
+export function tickCommits(loop: string | null, commits: readonly BranchCommit[]): TickCommit[] {
   return commits.flatMap((commit) => {
     const trailer = (name: string): string | null => trailerOf(commit, name);
     const tickId = trailer('Tick');
-    if (tickId === null || trailer('Loop') !== loop) return [];
+    if (tickId === null || (loop !== null && trailer('Loop') !== loop)) return [];
     const iteration = Number([...commit.message.matchAll(/\nTick (\d+)\b/g)][0]?.[1] ?? 0);
     return { ...commit, tickId, iteration, task: trailer('Task'), degraded: trailer('Outcome') === 'degraded' };
   });

@@ -102,3 +102,8 @@ export function isListFinished(hold: { gate: string; blind: boolean; reason: str
   if (hold?.gate !== 'tasks' || hold.blind) return false;
   return hold.reason.includes(' to claim in ') && !/[:,] \d+ (?:being worked on|waiting for|blocked)/.test(hold.reason);
 }
+
+/** Whether a hold is for tasks that come after others which are not done. It reads the same tally. */
+export function isWaitingForTask(gate: string, reason: string): boolean {
+  return gate === 'tasks' && /[:,] \d+ waiting for another/.test(reason);
+}

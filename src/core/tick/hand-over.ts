@@ -6,11 +6,11 @@ import { handOverIncident, standbyEvents, type PassedOver } from '../loop/chain.
 import type { LoopConfig } from '../loop/config.js';
 import type { LoopEvent } from '../loop/events.js';
 import { cleared, incident } from '../loop/open-incidents.js';
-import type { LoopState, OpenTick } from '../loop/state.js';
+import type { AgentHold, LoopState, OpenTick } from '../loop/state.js';
 import type { Claim, WorkEnd } from './work.js';
 
-/** A limit that outlasts every provider's window will not end by itself. A refused key halts, or has a fallback. */
-const BLIND_AFTER_MS = { outage: 30 * MINUTE, limit: LONGEST_HOLD_MS, refused: Infinity };
+/** A limit that outlasts every provider's window will not end by itself. */
+const BLIND_AFTER_MS = { outage: 30 * MINUTE, limit: LONGEST_HOLD_MS, refused: 30 * MINUTE };
 
 /** The agents for a tick on `claim`, best first. A task for `escalate` comes back to `agent` only if no other is left. */
 export function agentChain(config: LoopConfig, claim: Claim | null): LoopAgent[] {
@@ -32,11 +32,19 @@ export interface Choice {
   readonly events: readonly LoopEvent[];
 }
 
+/** Where ticks are rarer than holds are long, an agent that keeps failing would otherwise get every one of them. */
+function holdWithoutHandOver({ agentHolds }: LoopState, agent: string): AgentHold | undefined {
+  const hold = agentHolds[agent];
+  return hold && !hold.handedOver && (hold.cause === 'refused' || hold.inARow > 1) ? hold : undefined;
+}
+
 /** The first of the chain that is not held. The `usage_limit` gate has made sure that there is one. */
 export function chooseAgent(state: LoopState, config: LoopConfig, claim: Claim | null, now: Instant): Choice {
   const passedOver: PassedOver[] = [];
-  for (const { label } of agentChain(config, claim)) {
-    const hold = holdInForce(state, label, now);
+  const labels = agentChain(config, claim).map(({ label }) => label);
+  for (const [index, label] of labels.entries()) {
+    const isAnotherFree = labels.slice(index + 1).some((other) => !holdInForce(state, other, now));
+    const hold = holdInForce(state, label, now) ?? (isAnotherFree ? holdWithoutHandOver(state, label) : undefined);
     if (hold) {
       passedOver.push({ failed: label, why: hold.why });
       continue;
@@ -87,7 +95,7 @@ function holdEvents(
   const lasted = now - run.since;
   if (lasted < BLIND_AFTER_MS[cause])
     return cause === 'outage' ? [held] : [held, cleared('blind', agentSubject(agent))];
-  const what = cause === 'outage' ? 'an outage' : 'a usage limit';
+  const what = { outage: 'an outage', limit: 'a usage limit', refused: 'a refusal' }[cause];
   return [held, incident('blind', agentSubject(agent), `${what} has lasted ${formatDuration(lasted)}: ${why}`)];
 }
 

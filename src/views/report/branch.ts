@@ -2,6 +2,7 @@
 import { oneLine, plural } from '../../core/base/text.js';
 import { grouped } from '../../core/review/work.js';
 import type { MergeView, Review, ReviewItem } from '../review/shape.js';
+import { reviewNeed } from './needs.js';
 import { need, unavailable, type Need } from './shape.js';
 
 const MOST_FILES_NAMED = 5;
@@ -43,13 +44,24 @@ function flaggedNeed([loop, items]: [string, ReviewItem[]]): Need {
   });
 }
 
-/** `said` are the loops that the report already names as unavailable. */
-export function branchNeeds({ items, merges, unread }: Review, said: ReadonlySet<string>): Need[] {
+/** For loops without tasks. A task's pull request is in the queue. */
+function pullRequestNeeds(items: readonly ReviewItem[]): Need[] {
+  const latest = new Map(
+    items.flatMap(({ loop, task, pull_request: url }) => (task === null && url ? [[loop, url]] : [])),
+  );
+  return [...latest].map(([loop, url]) => reviewNeed(loop, `the work of ${loop}`, url));
+}
+
+/** `alreadyReported` are the loops that the report already names as unavailable. */
+export function branchNeeds({ items, merges, unread }: Review, alreadyReported: ReadonlySet<string>): Need[] {
   return [
     ...unread.flatMap(({ loop, reason }) =>
-      loop === null || said.has(loop) ? [] : unavailable(loop, `the branch of ${loop}`, reason, `loopctl diff ${loop}`),
+      loop === null || alreadyReported.has(loop)
+        ? []
+        : unavailable(loop, `the branch of ${loop}`, reason, `loopctl diff ${loop}`),
     ),
     ...[...grouped(items, ({ loop, flags }) => (flags.length > 0 ? loop : undefined))].map(flaggedNeed),
+    ...pullRequestNeeds(items),
     ...merges.map(mergeNeed),
   ];
 }

@@ -117,3 +117,21 @@ export function taskNeeds(task: TaskView): Need[] {
   const steps = [look, { label: 'Accept', command: `loopctl task move ${id} done` }];
   return [need({ kind: 'review', loop, summary: `a task waits for review: ${title}`, detail: reason, steps })];
 }
+
+/** Tasks that can never start, since one that they come after is dropped or missing. */
+export function strandedNeeds(tasks: readonly TaskView[]): Need[] {
+  const byId = new Map(tasks.map((task) => [task.id, task]));
+  return tasks.flatMap(({ id, title, state, waits_for: waitsFor }) => {
+    const gone =
+      state === 'todo' ? waitsFor.find((other) => (byId.get(other)?.state ?? 'dropped') === 'dropped') : undefined;
+    if (gone === undefined) return [];
+    const earlier = byId.get(gone);
+    const steps = [
+      { label: 'Drop it too', command: `loopctl task move ${shellWord(id)} dropped` },
+      ...(earlier ? [{ label: 'Let it start', command: `loopctl task move ${shellWord(gone)} done` }] : []),
+    ];
+    const summary = `a task cannot start: ${oneLine(title, 80)}`;
+    const detail = `it comes after ${gone}, which is ${earlier ? 'dropped' : 'missing'}`;
+    return need({ kind: 'blocked', loop: earlier?.last_owner ?? null, summary, detail, steps });
+  });
+}

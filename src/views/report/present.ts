@@ -49,7 +49,7 @@ function cutShortNeeds(
 
 function stuckNeeds({ name, waiting }: ReadableStatus): Need[] {
   if (!waiting?.blind || !waiting.needs_person) return [];
-  const steps = [{ label: 'Look', command: 'loopctl doctor' }];
+  const steps = [{ label: 'Look', command: waiting.next ?? `loopctl status ${name}` }];
   return [need({ kind: 'blind', loop: name, summary: `${name} cannot tick`, detail: waiting.reason, steps })];
 }
 

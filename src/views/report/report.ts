@@ -10,17 +10,17 @@ import { readFleetApproval } from '../../project/fleet-approval.js';
 
 import type { Project } from '../../project/project.js';
 import { presentFreeze } from '../fleet-status.js';
-import { lookAtTasks, tasksUnlessUnread } from '../tasks.js';
+import { lookAtTasks } from '../tasks.js';
 import { activityOf, spendReport } from './activity.js';
 import { buildReview } from '../review/review.js';
 import { branchNeeds } from './branch.js';
 import { loopsInView, type LoopRecord } from './loops.js';
-import { loopNeeds, receiverNeeds, reviewNeed, taskNeeds, type Unsent } from './needs.js';
+import { loopNeeds, receiverNeeds, reviewNeed, strandedNeeds, taskNeeds, type Unsent } from './needs.js';
 import { type LoopActivity, need, type Need, NEED_KINDS, OTHER_MACHINES, type Report, unavailable } from './shape.js';
 
 export type { Report } from './shape.js';
 
-/** Each may start git. */
+/** Limits how many gits run at once. */
 const LOOPS_AT_ONCE = 8;
 
 interface Part {
@@ -30,7 +30,7 @@ interface Part {
   readonly spent: Tallies | null;
 }
 
-function typedHere(what: Need): Need {
+function withRemoteCommands(what: Need): Need {
   return need({
     ...what,
     steps: what.steps.map((step) => ({ ...step, command: asTypedElsewhere(what.loop ?? '', step.command) })),
@@ -47,17 +47,17 @@ async function partOf(record: LoopRecord, since: Instant, now: Instant): Promise
     const shown = activityOf(name, present.standing, activity);
     if (record.removed)
       return { loop: { ...shown, held: [], removed: true }, needs: [], unsent: [], spent: activity.spent };
-    // With no task to follow it, a loop's own pull request is listed while the loop still pushes to it.
-    const own = activity.notable.findLast(
-      ({ task, pullRequest }) => task === null && pullRequest !== null,
-    )?.pullRequest;
+    // Another machine's branch cannot be seen, so a pull request without a task is listed while its loop pushes to it.
+    const own =
+      machineOf(name) !== null &&
+      activity.notable.findLast(({ task, pullRequest }) => task === null && pullRequest !== null)?.pullRequest;
     return {
       loop: {
         ...shown,
         ...(record.heardAt && { heard_at: iso(record.heardAt) }),
       },
       needs: [
-        ...loopNeeds(name, present, activity).map(typedHere),
+        ...loopNeeds(name, present, activity).map(withRemoteCommands),
         ...(own ? [reviewNeed(name, `the work of ${name}`, own)] : []),
       ],
       unsent: present.undelivered.map((owed) => ({ ...owed, loop: name })),
@@ -102,13 +102,17 @@ function heartbeatNeeds(project: Project): Need[] {
 async function queuePart(
   project: Project,
   only: string | undefined,
+  alreadyReported: ReadonlySet<string>,
 ): Promise<{ needs: Need[]; setAside: number | null }> {
   const read = await attemptAsync(async () => insist(await lookAtTasks(project, 'files')));
-  const tasks = read.known ? tasksUnlessUnread(read.value) : read;
-  const needs = tasks.known
-    ? tasks.value.flatMap(taskNeeds).filter(({ loop }) => only === undefined || loop === only)
-    : [unavailable(null, 'the list of tasks', tasks.why, 'loopctl task list')];
-  if (!read.known || read.value.unread.length > 0) return { needs, setAside: null };
+  const unseen = (why: string): Need => unavailable(null, 'the list of tasks', why, 'loopctl task list');
+  if (!read.known) return { needs: [unseen(read.why)], setAside: null };
+  const { tasks, unread } = read.value;
+  const needs = [
+    ...[...tasks.flatMap(taskNeeds), ...strandedNeeds(tasks)].filter(({ loop }) => only === undefined || loop === only),
+    ...unread.flatMap(({ why }) => (alreadyReported.has(why) ? [] : unseen(why))),
+  ];
+  if (unread.length > 0) return { needs, setAside: null };
   return {
     needs,
     setAside: read.value.setAside.filter(({ loops }) => only === undefined || loops.includes(only)).length,
@@ -149,7 +153,11 @@ export async function buildReport(
     const batch = records.slice(from, from + LOOPS_AT_ONCE);
     parts.push(...(await Promise.all(batch.map((record) => partOf(record, since, now)))));
   }
-  const queue = await queuePart(project, options.loop);
+  const queue = await queuePart(
+    project,
+    options.loop,
+    new Set(parts.flatMap(({ loop }) => (loop.available ? [] : loop.reason))),
+  );
   const isHere = options.loop === undefined || machineOf(options.loop) === null;
   const review = isHere ? await buildReview(project, { loop: options.loop, now }) : null;
   const unread = new Set(parts.flatMap(({ loop }) => (loop.available ? [] : loop.name)));

@@ -38,7 +38,7 @@ export async function branchWork(loop: Loop, { branch, lanes }: LoopState): Prom
     if (own.pin !== own.base) commits.push(...(await pullRequestWork(loop, own.pin, tip)).commits);
   const byTicks = new Set(commits.map(({ id }) => id));
   const dropped = base === tip || pin === base ? [] : await commitsIn(checkout, '--no-merges', base, `^${tip}`);
-  const oldBase = dropped.some(({ message }) => !message.includes('Loopctl-Loop: ')) ? base : null;
+  const oldBase = dropped.some(({ message }) => !message.includes(`Loopctl-Loop: ${loop.name}\n`)) ? base : null;
   return { ...unmerged, commits, others: unmerged.commits.filter(({ id }) => !byTicks.has(id)), into, tip, oldBase };
 }
 
@@ -51,7 +51,8 @@ export async function pullRequestWork(
   const checkout = personsCheckout(loop.project);
   const base = await git(checkout, ['merge-base', pin, tip]);
   const { commits, range } = await unmergedCommits(checkout, { pin, base, tip });
-  return { commits: tickCommits(loop.name, commits), range };
+  // Another loop may have opened it.
+  return { commits: tickCommits(null, commits), range };
 }
 
 export async function mergeView(
@@ -85,13 +86,14 @@ export async function mergeView(
   };
   if (oldBase !== null) {
     const reason = `${into} was rewritten, and a merge would bring back what was taken out. The loop's next tick mends that`;
-    const rebase = `git rebase --onto ${shellWord(into)} ${oldBase.slice(0, 10)} ${branch}`;
+    // A rebase would move the loop's branch, and that is drift.
+    const pick = `git cherry-pick --no-merges ${oldBase.slice(0, 10)}..${branch}`;
     return {
       ...about,
       clean: false,
       conflicts: [],
       reason,
-      command: `${rebase} && git switch ${shellWord(into)} && ${merge}`,
+      command: `git switch ${shellWord(into)} && ${pick}`,
     };
   }
   if (!seen.known) return { ...about, clean: null, conflicts, reason: seen.why, command: merge };

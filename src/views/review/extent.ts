@@ -114,7 +114,10 @@ export async function wholeExtent(subject: Subject): Promise<Extent> {
   if (branch === null) return NOTHING;
   const checkout = personsCheckout(loop.project);
   let to = await treeOf(checkout, branch.range.to);
-  let extent: Extent = { ...NOTHING, commits: branch.commits };
+  const { deliver, tasks } = approval.config;
+  const elsewhere = `Tasks that have pull requests are not in this diff. See: loopctl review ${loop.name}`;
+  const notes = deliver === 'pr' && tasks.length > 0 ? [elsewhere] : [];
+  let extent: Extent = { ...NOTHING, commits: branch.commits, notes };
   for (const { number, worktree, tolerated } of state.lanes) {
     if (worktree === null) continue;
     const { found, drift } = insist(await inspectWorkspace(atLane(loop, number), state, approval));

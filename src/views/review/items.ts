@@ -51,14 +51,14 @@ async function findWork(
   now: Instant,
 ): Promise<{ work: PlacedWork[]; blocked: Work[] }> {
   const own = [...tasks.values()].filter((task) => task.lastOwner === owner && !isFinished(task));
-  const offered = new Map<string | null, Awaited<ReturnType<typeof pullRequestWork>>>();
+  const inPullRequests = new Map<string | null, Awaited<ReturnType<typeof pullRequestWork>>>();
   for (const task of own) {
     if (branch && task.commit !== null && hasOpenPullRequest(task))
-      offered.set(task.id, await pullRequestWork(loop, task.commit, branch.tip));
+      inPullRequests.set(task.id, await pullRequestWork(loop, task.commit, branch.tip));
   }
   const commits = [
-    ...(branch?.commits.filter(({ task }) => !offered.has(task)) ?? []),
-    ...[...offered.values()].flatMap((each) => each.commits),
+    ...(branch?.commits.filter(({ task }) => !inPullRequests.has(task)) ?? []),
+    ...[...inPullRequests.values()].flatMap((each) => each.commits),
   ];
   const blocked = own.filter(({ state }) => state === 'blocked').map(({ id }) => id);
   if (branch === null && blocked.length === 0) return { work: [], blocked: [] };
@@ -74,7 +74,10 @@ async function findWork(
   // In place, accepted work is in the person's own files already.
   const work = branch ? unmergedWork(commits, ticks, tickedOffBy(branch.others), isDone, now) : [];
   return {
-    work: work.map((each) => ({ ...each, ranges: [offered.get(each.task)?.range ?? rangesOf(each.commits)].flat() })),
+    work: work.map((each) => ({
+      ...each,
+      ranges: [inPullRequests.get(each.task)?.range ?? rangesOf(each.commits)].flat(),
+    })),
     blocked: blocked.map((task) => ({ task, commits: [], ticks: ticksOnTask(ticks, task) })),
   };
 }

@@ -16,7 +16,7 @@ import { loopItems } from './items.js';
 import { plansOf } from './own-files.js';
 import type { Review } from './shape.js';
 
-/** Each starts git. */
+/** Limits how many gits run at once. */
 const LOOPS_AT_ONCE = 8;
 
 interface KnownTasks {
@@ -51,7 +51,10 @@ async function partOf(loop: Loop, reading: Promise<Reading<KnownTasks>>, now: In
   const subject = tasks.known
     ? { loop, config, branch, owner: tasks.value.ownerOf(loop), tasks: tasks.value.byId }
     : { loop, config, branch, owner: loop.name, tasks: new Map() };
-  const merges = branch !== null && branch.range.from !== branch.range.to && config.deliver === 'branch';
+  // With no work of its own left, a branch on a rewritten base has only what the person took out.
+  const hasWork =
+    branch !== null && branch.range.from !== branch.range.to && (branch.oldBase === null || branch.commits.length > 0);
+  const merges = hasWork && config.deliver === 'branch';
   const [items, merge] = await together([
     loopItems(subject, now),
     merges ? mergeView(loop, branch, plansOf(config)) : [],

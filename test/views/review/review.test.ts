@@ -175,3 +175,53 @@ test.each([
   expect(files).toContainEqual(expect.objectContaining({ path: /^ {2}(\S+)/m.exec(reason)![1], accepted: false }));
   expect(patch.split('\n')).toContain(line);
 });
+
+test.for(['revert', 'squash'])(
+  'work that a person took and undid (%s) is listed while a merge would bring it back',
+  async (how) => {
+    const { box, listed } = await night(['weaken', 'rename']);
+    const [weaken] = (await box.json('review')).items[0].commits;
+    if (how === 'revert') {
+      box.git('cherry-pick', weaken);
+      box.git('commit', '-q', '--amend', '--no-edit', '--date=2020-01-01');
+      expect(await listed()).toEqual(['rename']);
+      box.git('revert', '--no-edit', 'HEAD');
+    } else {
+      box.git('merge', '-q', '--squash', weaken);
+      box.git('checkout', '-q', 'HEAD', '--', 'a.test.js');
+      box.git('commit', '-q', '--allow-empty', '--no-edit');
+    }
+    expect((await box.json('review')).items).toMatchObject([
+      { title: 'weaken', flags: [{ kind: 'tests_weakened' }] },
+      { title: 'rename' },
+    ]);
+  },
+);
+
+test("another loop's work that was taken out of the base does not come back with the printed command", async () => {
+  const { box } = await night(['weaken']);
+  box.git('merge', '-q', 'loop/todo');
+  await box.loop('other', { command: 'echo x > other.txt', workspace: 'worktree' });
+  await box.must('tick', 'other');
+  box.git('reset', '-q', '--hard', 'ORIG_HEAD');
+  const [merge] = (await box.json('review', 'other')).merges;
+  expect(merge).toMatchObject({ clean: false, reason: expect.stringContaining('rewritten') });
+  for (const line of merge.command.split(' && ')) box.git(...line.split(' ').slice(1));
+  expect([box.read('other.txt'), box.read('a.test.js')]).toEqual(['x\n', expect.stringContaining('"two"')]);
+  expect(await box.json('review', 'other')).toMatchObject({ items: [], merges: [] });
+  expect(await box.json('tick', 'other')).toMatchObject({ outcome: 'ok' });
+});
+
+test('the report names a task file that cannot be read, and a task that comes after a dropped one', async () => {
+  const { box } = await night(['add']);
+  await box.must('task', 'add', 'First', '--id', 'first');
+  await box.must('task', 'add', 'Second', '--after', 'first');
+  await box.must('task', 'move', 'first', 'dropped');
+  box.write('TODO.md', '');
+  const { complete, needs_you: needs } = await box.json('report');
+  expect([complete, ...needs.filter(({ kind }) => kind !== 'merge')]).toMatchObject([
+    false,
+    { kind: 'unavailable', detail: expect.stringContaining('TODO.md is empty') },
+    { kind: 'blocked', summary: 'a task cannot start: Second' },
+  ]);
+});
