@@ -52,7 +52,9 @@ describe.skipIf(lacks({ gh: GH }))('deliver: pr', () => {
     expect([await tick(), await tick()]).toMatchObject([{ outcome: 'ok' }, { outcome: 'ok' }]);
     expect(hub.pulls).toMatchObject([{ head: 'loop/work', body: expect.stringContaining('Tick 2') }]);
     expect(filesOf(1)).toEqual(['1.txt', '2.txt']);
-    expect((await box.json('report', '--since', '0s')).needs_you).toMatchObject([{ kind: 'review', loop: 'work' }]);
+    expect((await box.json('report', '--since', '0s')).needs_you).toMatchObject([
+      { kind: 'review', command: `gh pr view --web ${hub.pulls[0]!.url}` },
+    ]);
 
     hub.merge(1);
     expect(await tick()).toMatchObject({ outcome: 'ok' });

@@ -10,6 +10,7 @@ interface Hold {
   atMostUntil: number;
   refused: boolean;
   announced: boolean;
+  isFirst: boolean;
   /** As `turnsAway` was then. */
   turn: number;
 }
@@ -45,7 +46,9 @@ export class AgentBooks {
     const faults = this.isHeld(agent, latest) ? [`${agent} is held`] : [];
     for (const earlier of chain.slice(0, chain.indexOf(agent))) {
       const hold = this.holds.get(earlier);
-      if (!hold || now >= hold.atMostUntil) faults.push(`${earlier} was passed over, though it is not held`);
+      const owesATick = hold && !hold.announced && (hold.refused || !hold.isFirst);
+      if (!hold || (now >= hold.atMostUntil && !owesATick))
+        faults.push(`${earlier} was passed over, though it is not held`);
       else if (!hold.announced && !named.includes(earlier)) faults.push(`the hand-over from ${earlier} is no incident`);
       else hold.announced = true;
     }
@@ -70,6 +73,6 @@ export class AgentBooks {
         refused: before.refused || refused,
         announced: before.announced,
       };
-    this.holds.set(agent, { ...hold, ...together });
+    this.holds.set(agent, { ...hold, isFirst: before === undefined, ...together });
   }
 }

@@ -41,7 +41,7 @@ describe.skipIf(noChromium)('the figures, in Chromium', () => {
 
     const report = await box.json('report');
     expect(report.totals).toMatchObject({ ticks: 7, unchecked_ticks: 2, spent: { cost_usd: 6, unmeasured_ticks: 1 } });
-    expect(report.needs_you).toHaveLength(2);
+    expect(report.needs_you.map(({ loop }) => loop)).toEqual(['due-a', 'due-b', 'killed']);
     expect(report.loops).toContainEqual(expect.objectContaining({ name: 'list', finished: true, held: [] }));
     expect(await box.must('status')).toMatch(
       /killed +idle +1 +not measured[^]*list +finished[^]*mixed +idle +2 +≈ \$3\.00/,
@@ -49,7 +49,7 @@ describe.skipIf(noChromium)('the figures, in Chromium', () => {
 
     const { url } = await serve(box);
     const page = await open(url);
-    await page.getByRole('heading', { name: '2 things need you' }).waitFor();
+    await page.getByRole('heading', { name: '3 things need you' }).waitFor();
     expect([await figure(page, 'Nobody checked'), await figure(page, 'Cost')]).toEqual(['2\nticks', '≈ $6.00']);
     const row = (name: string) => page.getByRole('row', { name: new RegExp(`^${name}`) }).innerText();
     expect(await row('list')).toMatch(/finished[^]*\t\$0\.00/);

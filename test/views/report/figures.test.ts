@@ -54,7 +54,7 @@ test('a tick that was killed is shown at its estimate until the next one books t
   await x.tick();
   const { spent } = (await buildReport(x.loop.project)).totals!;
   expect(spent.cost_usd).toBe(x.state().spent.cost.total);
-  expect(await accuracySince(x.loop.project, 'cost', 0)).toBe('approximate');
+  expect(await accuracySince(x.loop.project, 'cost', 0)).toEqual({ known: true, value: 'approximate' });
 });
 
 test('a list with a blocked task is not finished', async () => {
@@ -81,5 +81,5 @@ test("a removed loop's spend counts once, beside that of a new loop of its name"
   });
   await record((await directLoop(box, { command: 'true' })).loop, charged('measured', 1), settled(1));
   expect((await buildReport(project)).totals).toMatchObject({ ticks: 2, spent: { cost_usd: 4 } });
-  expect(await accuracySince(project, 'cost', 0)).toBe('exact');
+  expect(await accuracySince(project, 'cost', 0)).toEqual({ known: true, value: 'exact' });
 });

@@ -83,11 +83,9 @@ test('what needs a person is ordered by urgency, each with its command', async (
   const docs = await alertedProject({ alerts: [{ is: 'webhook', url: '${UNSET}' }] });
   const api = await docs.addLoop('api');
   await record(api.loop, incident('degraded', 'review', 'all are down'), settled(1, { outcome: 'degraded' }));
-  await record(
-    api.loop,
-    settled(2, { pullRequest: 'https://github.com/o/r/pull/7' }),
-    incident('blind', 'queue', 'gh failed'),
-  );
+  await record(api.loop, settled(2), incident('blind', 'queue', 'gh failed'));
+  await docs.box.must('task', 'add', 'Read it', '--id', 'read');
+  await docs.box.must('task', 'move', 'read', 'review');
   await docs.halt('drift');
   writeFileSync(projectSwitch(docs.project), 'lunch');
   const { needs_you } = await buildReport(docs.project);
@@ -99,7 +97,7 @@ test('what needs a person is ordered by urgency, each with its command', async (
     'blind: loopctl gate api',
     'alert_undelivered: loopctl alert test',
     'degraded: loopctl gate api',
-    'review: gh pr view --web https://github.com/o/r/pull/7',
+    'review: loopctl task move read done',
   ]);
 });
 
