@@ -50,7 +50,7 @@ function admissions(bench, url, machine) {
     const who = { key, owner: 'loop', leaseTtlMs: config.leaseTtlMs };
     must(
       await store.transact((fleet, now) => ({
-        change: settle(fleet, now, who, { spent, task, shield: null }),
+        change: settle(fleet, now, who, { spent, task, ignored: [] }),
         result: null,
       })),
     );

@@ -49,8 +49,11 @@ export async function judgeFiles(run: ChecksRun, check: CheckConfig, glob: strin
 export async function judgePaidWork(run: ChecksRun, check: CheckConfig, tick: string): Promise<Judged> {
   const diff = await run.diff();
   const passed = passedBy(run.loop, check);
-  const keys = diff.known ? check.chain.map(({ name }) => passed.keyOf(name, tick, run.task, diff.value)) : [];
-  const earlier = keys.findIndex((key) => passed.has(key));
+  // A command judges the whole tree, which a replay changes though the diff stays the same.
+  const keys = check.chain.map(({ is, name }) =>
+    diff.known && is !== 'run' ? passed.keyOf(name, tick, run.task, diff.value) : undefined,
+  );
+  const earlier = keys.findIndex((key) => key !== undefined && passed.has(key));
   const approver = check.chain[earlier];
   if (approver !== undefined) {
     const reason = 'it passed this same work earlier in the tick';

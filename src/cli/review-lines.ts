@@ -47,7 +47,7 @@ function flagLines(flags: readonly Flag[]): Text[] {
 }
 
 function stepLines(steps: readonly Step[]): Text[] {
-  return steps.map(({ label, command }) => [`${label}:`.padEnd(11), styled('cyan', command)]);
+  return steps.map(({ label, command }) => [`${label}: `.padEnd(11), styled('cyan', command)]);
 }
 
 export function fileCells({

@@ -1,7 +1,7 @@
 import { cpSync, mkdirSync, renameSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { insist, Problem } from '../core/base/problem.js';
-import { attempt } from '../core/base/reading.js';
+import { attempt, attemptAsync } from '../core/base/reading.js';
 import { iso } from '../core/base/time.js';
 import { branchIn, hasOwnBranch, laneOf } from '../core/loop/lanes.js';
 import { refNameOf } from '../core/loop/ref-name.js';
@@ -13,8 +13,10 @@ import { removeTree } from '../disk/remove.js';
 import { replaceFile } from '../disk/replace.js';
 import { leaveFleet } from '../fleet/leave.js';
 import { git } from '../git/git.js';
-import { compareWithBase } from '../git/landed.js';
+import { compareWithBase, type Lineage } from '../git/landed.js';
 import { commitsIn } from '../git/log.js';
+import { treeOf } from '../git/refs.js';
+import { mergeCommits } from '../git/replay.js';
 import { updateRef } from '../git/update-ref.js';
 import { refuseInsideTick } from '../loop/inside.js';
 import { atLane, type Loop, worktreeTop } from '../loop/loop.js';
@@ -60,18 +62,21 @@ async function deleteRefs({ project }: Loop, refs: readonly string[]): Promise<v
   await updateRef(personsCheckout(project), ['--stdin'], { stdin: refs.map((ref) => `delete ${ref}\n`).join('') });
 }
 
+/** That leaves the loop's work in its old base, where `compareWithBase` does not look. */
+async function isMergeUndone({ name, project }: Loop, { pin, base, tip }: Lineage): Promise<boolean> {
+  const checkout = personsCheckout(project);
+  const dropped = await commitsIn(checkout, '--fixed-strings', `--grep=Loopctl-Loop: ${name}`, base, `^${tip}`);
+  if (dropped.length === 0) return false;
+  // The base may have the same work in other commits. If that cannot be told, the branch stays.
+  const trial = await attemptAsync(() => mergeCommits(checkout, pin, tip));
+  return !trial.known || trial.value.tree !== (await treeOf(checkout, tip));
+}
+
 async function removeBranchIfMerged(loop: Loop, { pin, base }: Branch, tips: BranchTips): Promise<Kept> {
-  const checkout = personsCheckout(loop.project);
-  // A merge that a person has undone leaves the loop's work under its own base.
-  const undone = await commitsIn(
-    checkout,
-    '--fixed-strings',
-    `--grep=Loopctl-Loop: ${loop.name}`,
-    base,
-    `^${tips.baseTip}`,
-  );
+  const lineage = { pin, base, tip: tips.baseTip };
   const merged =
-    undone.length === 0 && (await compareWithBase(checkout, { pin, base, tip: tips.baseTip })).is === 'landed';
+    !(await isMergeUndone(loop, lineage)) &&
+    (await compareWithBase(personsCheckout(loop.project), lineage)).is === 'landed';
   const parked = !merged && tips.tip !== pin ? [await keepCommit(loop, pin)] : [];
   const canDelete = merged && tips.tip === pin && tips.checkedOutAt === null;
   if (canDelete) await deleteRefs(loop, [`refs/heads/${branchOf(loop)}`]);

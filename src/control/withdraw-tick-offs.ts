@@ -6,13 +6,15 @@ import type { Approval, Branch } from '../core/loop/state.js';
 import { trailerOf } from '../core/review/work.js';
 import { MOST_SOURCE_BYTES } from '../core/tasks/listing.js';
 import { withdrawalMessage } from '../core/tick/commit-message.js';
+import { isBookkeeping } from '../core/tick/scope.js';
 import { readBounded } from '../disk/read.js';
+import { changesBetween } from '../git/changes.js';
 import { fileIn, withFile, type TreeFile } from '../git/edit-tree.js';
 import { git } from '../git/git.js';
 import { currentBranch } from '../git/refs.js';
 import type { Loop } from '../loop/loop.js';
 import { readLoop } from '../loop/read.js';
-import { withoutTicks } from '../sources/versions.js';
+import { isStatusChange, withoutTicks } from '../sources/versions.js';
 import { catchUpWithBranch } from '../workspace/other-tree.js';
 import { readBranches } from '../workspace/branch.js';
 import { land } from '../workspace/land.js';
@@ -31,11 +33,16 @@ async function untickedFiles(loop: Loop, approval: Approval, branch: Branch): Pr
   if (line.some(({ commit, task }) => task === null && trailerOf(commit, 'Loop') !== null)) return [];
   const fork = await git(checkout, ['merge-base', branch.pin, baseTip]);
   const files: TreeFile[] = [];
-  for (const [path, source] of taskFilesOf({ loop, approval })) {
+  const sources = taskFilesOf({ loop, approval });
+  for (const { path } of await changesBetween(checkout, fork, branch.pin)) {
+    if (!isBookkeeping([...sources.keys()], path)) continue;
     const [before, ours] = [await fileIn(checkout, fork, path), await fileIn(checkout, branch.pin, path)];
     if (!before || !ours || ours.bytes.equals(before.bytes)) continue;
     if (readBounded(join(checkout.top, path), MOST_SOURCE_BYTES)?.equals(ours.bytes)) continue;
-    const bytes = attempt(() => withoutTicks(source, before.bytes, ours.bytes));
+    const source = sources.get(path);
+    // Without a source of its own, it is one task in a folder.
+    const unticked = isStatusChange(before.bytes, ours.bytes) ? before.bytes : ours.bytes;
+    const bytes = attempt(() => (source ? withoutTicks(source, before.bytes, ours.bytes) : unticked));
     if (bytes.known && !bytes.value.equals(ours.bytes)) files.push({ ...ours, bytes: bytes.value });
   }
   return files;

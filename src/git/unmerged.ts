@@ -1,10 +1,10 @@
 // Which commits of a branch have not reached its base, whether by a merge, a rebase, a squash or a cherry-pick.
-import type { BranchCommit, Range } from '../core/review/work.js';
+import { rangesOf, type BranchCommit, type Range } from '../core/review/work.js';
 import { changesBetween, PLAIN_DIFF } from './changes.js';
 import { git, splitNul, together, type Checkout } from './git.js';
 import { MOST_SQUASH_POINTS, patchIds, type Lineage } from './landed.js';
 import { treeOf } from './refs.js';
-import { mergeCommits } from './replay.js';
+import { mergeCommits, replayChange, type TreeChange } from './replay.js';
 
 interface Logged extends BranchCommit {
   /** For a merge, the commit of the base that it took in. */
@@ -50,25 +50,36 @@ async function countSquashed(checkout: Checkout, own: readonly Logged[], theirs:
   return own.findIndex(({ id }) => id === last) + 1;
 }
 
+/** The paths that each commit changes. */
+async function pathsOf(checkout: Checkout, commits: readonly Logged[]): Promise<Map<Logged, string[]>> {
+  const args = ['diff-tree', '--stdin', '--always', '--format=%x01', '-r', '-z', '--name-only', ...PLAIN_DIFF];
+  const output = await git(checkout, args, { stdin: commits.map(({ id, parent }) => `${id} ${parent}\n`).join('') });
+  const lists = output.split('\x01\0').slice(1);
+  return new Map(commits.map((commit, index) => [commit, splitNul((lists[index] as string).replace(/^\n/, ''))]));
+}
+
 /**
- * Commits that reached the base, and whose change `merge` would make there all the same: a person has reverted it, or
- * left it out of a squash. For each such file, that is the last commit to change it.
+ * Those of `landed` whose change a merge would make in the base all the same, since a person has reverted it there or
+ * left it out of a squash. `merge` goes from the base's tree to the merged one.
  */
 async function broughtBack(
   checkout: Checkout,
-  work: readonly Logged[],
-  waiting: ReadonlySet<Logged>,
-  merge: Range,
+  landed: readonly Logged[],
+  waiting: readonly Logged[],
+  merge: TreeChange,
 ): Promise<Logged[]> {
-  const args = ['diff-tree', '--stdin', '--always', '--format=%x01', '-r', '-z', '--name-only', ...PLAIN_DIFF];
-  const [changes, lists] = await together([
-    changesBetween(checkout, merge.from, merge.to),
-    git(checkout, args, { stdin: work.map(({ id, parent }) => `${id} ${parent}\n`).join('') }),
-  ]);
-  const lastToChange = new Map<string, Logged>();
-  for (const [index, list] of lists.split('\x01\0').slice(1).entries())
-    for (const path of splitNul(list.replace(/^\n/, ''))) lastToChange.set(path, work[index] as Logged);
-  return changes.flatMap(({ path }) => lastToChange.get(path) ?? []).filter((commit) => !waiting.has(commit));
+  const paths = await pathsOf(checkout, [...landed, ...waiting]);
+  const changing = (commits: readonly Logged[], files: ReadonlySet<string>): Logged[] =>
+    commits.filter((commit) => paths.get(commit)?.some((path) => files.has(path)));
+  const ofLanded = new Set(landed.flatMap((commit) => paths.get(commit) ?? []));
+  const unexplained = async (tree: string): Promise<Set<string>> =>
+    new Set((await changesBetween(checkout, tree, merge.to)).flatMap(({ path }) => (ofLanded.has(path) ? path : [])));
+
+  // The waiting commits may change the same files, and so explain all that the merge does to them.
+  let expected = merge.from;
+  for (const { from, to } of rangesOf(changing(waiting, await unexplained(expected))))
+    ({ tree: expected } = await replayChange(checkout, { from: `${from}^{tree}`, to: `${to}^{tree}` }, expected));
+  return changing(landed, await unexplained(expected));
 }
 
 export async function unmergedCommits(checkout: Checkout, { pin, base, tip }: Lineage): Promise<Unmerged> {
@@ -96,9 +107,10 @@ export async function unmergedCommits(checkout: Checkout, { pin, base, tip }: Li
   );
   if (waiting.size === 0) return none;
   const work = own.filter(isWork);
+  const landed = work.filter((commit) => !waiting.has(commit));
   const returning =
-    conflicts.length === 0 && waiting.size < work.length
-      ? await broughtBack(checkout, work, waiting, { from: tip, to: merge.tree })
+    conflicts.length === 0 && landed.length > 0
+      ? await broughtBack(checkout, landed, [...waiting], { from: tipTree, to: merge.tree })
       : [];
   const commits = work.filter((commit) => waiting.has(commit) || returning.includes(commit));
   const first = commits[0] as Logged;

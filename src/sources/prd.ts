@@ -71,12 +71,15 @@ export function entriesOf(tree: Tree, found: readonly Found[], { identity, newFl
   const distinct = numberRepeats();
   const keys = stories.map(({ id, title }) => distinct(checksum(JSON.stringify(identity(id, title)))));
   const keysById = new Map(stories.map(({ id }, index) => [id, keys[index]]));
+  const keysInPlace = new Map(stories.map(({ place, id }, index) => [`${place}\n${id}`, keys[index]]));
   const keysByTitle = new Map(stories.map(({ title }, index) => [title, keys[index]]));
 
   return stories.map((story, index): Entry => {
     const { id, title, closed, aside, severity, hard, priority, scope, path, place } = story;
     const after = story.after.flatMap(({ id: wanted, field, required }) => {
-      const key = keysById.get(wanted) ?? (required ? keysByTitle.get(canonical(wanted)) : undefined);
+      // Each phase may number its stories from 1.
+      const byId = keysInPlace.get(`${place}\n${wanted}`) ?? keysById.get(wanted);
+      const key = byId ?? (required ? keysByTitle.get(canonical(wanted)) : undefined);
       if (key !== undefined || !(required || strict) || closed !== null || aside !== null) return key ?? [];
       return refuse(tree, [...path, field], `"${field}" names ${unknownId(wanted)}`);
     });

@@ -3,6 +3,7 @@ import type { FileSource } from '../core/loop/config.js';
 import type { Sides } from '../git/merge-file.js';
 import { applyEdits } from './edits.js';
 import type { Entry } from './entry.js';
+import { replacedLines, withLinesReplaced } from './lines.js';
 import { savedFile } from './saved.js';
 import { closingsBetween, entriesOf, tickOff, withOnlyOwnTick } from './tick-off.js';
 
@@ -12,12 +13,14 @@ function ticked(source: FileSource, bytes: Buffer, keys: readonly string[]): Buf
   return tickOff(source, savedFile(bytes), new Set(keys)).saved.get('') as Buffer;
 }
 
-/** `after` less what has been ticked off since `before`. Where its other edits cannot be kept without that, it is `after` itself. */
+/** `after` less what has been ticked off since `before`. A tick that cannot be told from the other edits stays. */
 export function withoutTicks(source: FileSource, before: Buffer, after: Buffer): Buffer {
   const { closed } = closingsBetween(source, savedFile(before), savedFile(after));
-  if (ticked(source, before, [...closed.keys()]).equals(after)) return before;
+  const onlyTicked = ticked(source, before, [...closed.keys()]);
+  if (onlyTicked.equals(after)) return before;
   const reopened = withOnlyOwnTick(source, savedFile(before), savedFile(after), null).get('') as Buffer;
-  return reopened.equals(before) ? after : reopened;
+  // Not every format can open an item again by itself.
+  return reopened.equals(before) ? withLinesReplaced(after, replacedLines(onlyTicked, before) ?? []) : reopened;
 }
 
 /** The same for a tick that finished the item `key`. A note on that item counts as part of its tick-off. */
@@ -55,4 +58,17 @@ export function withSameTicks(
         entriesIn(source, merged).flatMap(({ item, reopen }) => (toOpen.has(item.key) && reopen ? [reopen()] : [])),
       ),
   };
+}
+
+/** For a file in a folder of tasks: whether nothing but its status has changed. */
+export function isStatusChange(before: Buffer, after: Buffer): boolean {
+  return replacedLines(before, after)?.every(([was]) => was.startsWith('status:')) === true;
+}
+
+/** Merges such a file, if one side has changed only its status and the other has not changed that otherwise. */
+export function withStatusMerged({ base, ours, theirs }: Sides<Buffer>): Buffer | null {
+  const [ticks, edited] = isStatusChange(base, ours) ? [ours, theirs] : [theirs, ours];
+  const replaced = isStatusChange(base, ticks) ? replacedLines(base, ticks) : null;
+  const merged = replaced && withLinesReplaced(edited, replaced);
+  return merged && replaced.every(([, is]) => merged.includes(`\n${is}\n`, 0, 'latin1')) ? merged : null;
 }

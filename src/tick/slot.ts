@@ -3,7 +3,7 @@ import type { FleetClient } from '../fleet/client.js';
 import { needsFleet } from './observe.js';
 import type { TickContext } from './context.js';
 
-export type TaskSettlement = Pick<Parameters<FleetClient['settle']>[1], 'task' | 'shield'>;
+export type TaskSettlement = Pick<Parameters<FleetClient['settle']>[1], 'task' | 'ignored'>;
 
 /** Gives up the open tick's slot and books its spend with the fleet. Doing it twice is the same as once. */
 export async function freeSlot(tick: TickContext, settlement: TaskSettlement | null): Promise<Reading<null>> {
@@ -12,5 +12,5 @@ export async function freeSlot(tick: TickContext, settlement: TaskSettlement | n
   const spentAnything = admitted.cost > 0 || admitted.tokens > 0;
   if (!spentAnything && !needsFleet(tick.lane, tick.approval, tick.environment)) return known(null);
   await tick.save();
-  return tick.fleetClient().settle(admission, { spent: admitted, task: null, shield: null, ...settlement });
+  return tick.fleetClient().settle(admission, { spent: admitted, task: null, ignored: [], ...settlement });
 }

@@ -141,12 +141,11 @@ export async function tidyTaskFiles(tick: TickContext, done: boolean): Promise<v
 }
 
 /** In place the file is the person's, so it is left alone, and the queue is told which changes not to believe. */
-export function tickOffsToIgnore(tick: TickContext, finished: boolean): Settlement['shield'] {
+export function tickOffsToIgnore(tick: TickContext, finished: boolean): Settlement['ignored'] {
   const own = finished ? ownItem(tick) : null;
-  for (const source of taskFiles(tick)) {
+  return taskFiles(tick).map((source) => {
     const { closed, gone } = closingsBetween(source, remembered(tick, source), inWorkspace(tick, source));
-    const keys = [...closed.keys(), ...gone].filter((key) => key !== own?.key);
-    if (keys.length > 0) return { file: source.path, tag: source.tag, keys };
-  }
-  return null;
+    const keys = [...closed.keys(), ...gone].filter((key) => key !== own?.key || source.path !== own.source.path);
+    return { file: source.path, tag: source.tag, keys };
+  });
 }

@@ -3,7 +3,7 @@ import { unrunnableChecks, whyUnrunnable } from '../checks/preflight.js';
 import { insist, Problem } from '../core/base/problem.js';
 import { sum } from '../core/base/spend.js';
 import { agentsOf, programOf } from '../core/loop/agents.js';
-import type { CheckConfig } from '../core/loop/config.js';
+import { costsMoney, type CheckConfig } from '../core/loop/config.js';
 import type { CheckResult } from '../core/tick/work.js';
 import { BARE_ENVIRONMENT, readLoopEnvironment, type LoopEnvironment } from '../loop/environment.js';
 import type { Loop } from '../loop/loop.js';
@@ -15,7 +15,6 @@ import { TickContext, type Progress } from './context.js';
 import { prepareSandbox } from './prepare-sandbox.js';
 import { recoverFromCrash } from './recover.js';
 import { checkWork } from './run-checks.js';
-import { freeSlot } from './slot.js';
 import { withTickLock } from './tick-lock.js';
 
 export interface WorkspaceUse {
@@ -66,9 +65,10 @@ export async function checkOutsideTick(
   tree: string | null,
   only?: readonly CheckConfig[],
 ): Promise<CheckResult[]> {
-  // What an unfinished tick has spent is booked first, so that these checks are not booked with it too.
-  if (tick.lane.open !== null) insist(await freeSlot(tick, null));
   const [before, { open }] = [tick.charged, tick.lane];
+  // What an unfinished tick has spent is booked first, so that these checks are not booked with it too.
+  if (open !== null && tick.config.checks.some(costsMoney))
+    insist(await tick.fleetClient().settle(open.admission, { spent: open.admitted, task: null, ignored: [] }));
   const { results, events } = await checkWork(tick, {
     tree,
     only,
@@ -84,7 +84,7 @@ export async function checkOutsideTick(
     tokens: sum(tick.charged.tokens.total, -before.tokens.total),
   };
   if (spent.cost > 0 || spent.tokens > 0)
-    insist(await tick.fleetClient().settle(`check-${Date.now()}`, { spent, task: null, shield: null }));
+    insist(await tick.fleetClient().settle(`check-${Date.now()}`, { spent, task: null, ignored: [] }));
   return results.map((result) => ({ ...result, reason: tick.environment.redact(result.reason) }));
 }
 

@@ -5,20 +5,39 @@ import type { Worktree } from '../core/loop/state.js';
 import { checksum } from '../disk/hash.js';
 import { statIfPresent } from '../disk/read.js';
 import { git, splitNul } from '../git/git.js';
-import { listWhole } from '../git/snapshot.js';
+import { listWhole, snapshot, withIndex } from '../git/snapshot.js';
 import { workspaceFolder } from '../loop/loop.js';
 import { workFolder } from '../project/host.js';
-import { withTreeCheckedOut } from './other-tree.js';
 import { personsCheckout, trackedFor } from './location.js';
+import { move } from './moves.js';
+import { keepPending } from './park.js';
+import { setUpIfDue } from './setup.js';
 import type { LaneHolder } from './workspace.js';
 
 type Use<R> = (folder: string) => Promise<R>;
 
-/** The work leaves the worktree for that long. */
-export function swapWorktree<R>(holder: LaneHolder, work: string, use: Use<R>): Promise<R | null> {
-  return withTreeCheckedOut(holder, work, (holder.lane.worktree as Worktree).tree, async (setup) =>
-    setup.verdict === 'pass' ? use(workspaceFolder(holder.loop, holder.state)) : null,
-  );
+/**
+ * The work leaves the worktree for that long. The journal says first that it is to come back, so a crash loses nothing.
+ * Unlike `withTreeCheckedOut`, this leaves alone the files that only the work's own ignore rules hide.
+ */
+export async function swapWorktree<R>(holder: LaneHolder, work: string, use: Use<R>): Promise<R | null> {
+  const { loop, approval } = holder;
+  const worktree = holder.lane.worktree as Worktree;
+  const tracked = trackedFor(loop, approval);
+  const replace = (from: string, to: string): Promise<string> =>
+    withIndex(tracked, from, (options) => git(tracked.checkout, ['read-tree', '--reset', '-u', to], options));
+  const comingBack = (saved: string): Worktree => ({ ...worktree, pending: work, moving: { files: { saved } } });
+
+  await keepPending(loop, work);
+  await holder.save({ is: 'worktree', worktree: comingBack(worktree.tree) });
+  await replace(work, worktree.tree);
+  const isSetUp = (await setUpIfDue(holder, null)).verdict === 'pass';
+  const result = isSetUp ? await use(workspaceFolder(loop, holder.state)) : null;
+  await replace(worktree.tree, work);
+  // What the check left behind is nobody's work.
+  await move(holder, { is: 'worktree', worktree: comingBack((await snapshot(tracked, work)).tree) });
+  await setUpIfDue(holder, null);
+  return result;
 }
 
 /** The person's checkout is not touched: `tree` goes into a scratch clone, with links to what git ignores. */

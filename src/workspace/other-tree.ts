@@ -1,5 +1,4 @@
 // Uses a lane's worktree for other than its own work, as a rejection does.
-import type { Verdict } from '../core/base/verdict.js';
 import type { Branch, Worktree } from '../core/loop/state.js';
 import { makeCommit } from '../git/refs.js';
 import { snapshot } from '../git/snapshot.js';
@@ -19,7 +18,7 @@ export async function withTreeCheckedOut<R>(
   holder: LaneHolder,
   held: string,
   tree: string,
-  use: (setup: Verdict) => Promise<R>,
+  use: () => Promise<R>,
 ): Promise<R> {
   const { loop, approval } = holder;
   const worktree = holder.lane.worktree as Worktree;
@@ -30,7 +29,8 @@ export async function withTreeCheckedOut<R>(
   await holder.save({ is: 'worktree', worktree: comingBack(tree) });
   await align(loop, approval, cleanAt({ pin, tree }, held));
   await copyFiles(holder, tree);
-  const result = await use(await setUpIfDue(holder, tree));
+  await setUpIfDue(holder, tree);
+  const result = await use();
   // What `use` left behind is nobody's work.
   await move(holder, { is: 'worktree', worktree: comingBack((await snapshot(trackedFor(loop, approval), tree)).tree) });
   return result;

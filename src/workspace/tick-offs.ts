@@ -12,7 +12,7 @@ import { together } from '../git/git.js';
 import { mergeFile, type Sides } from '../git/merge-file.js';
 import { replayChange, type Merged, type TreeChange } from '../git/replay.js';
 import { laneStore } from '../loop/loop.js';
-import { withoutTickOff, withSameTicks } from '../sources/versions.js';
+import { withoutTickOff, withSameTicks, withStatusMerged } from '../sources/versions.js';
 import type { Change } from './land.js';
 import { personsCheckout, trackedFor } from './location.js';
 import type { LaneHolder } from './workspace.js';
@@ -65,23 +65,33 @@ export async function splitTickOff(
   };
 }
 
+async function mergeList(holder: LaneHolder, source: FileSource, sides: Sides<Buffer>): Promise<Buffer | null> {
+  // A version that is no longer a list of tasks leaves the conflict as git found it.
+  const even = attempt(() => withSameTicks(source, sides));
+  if (!even.known) return null;
+  const text = await mergeFile(
+    personsCheckout(holder.loop.project),
+    even.value,
+    join(laneStore(holder.loop), 'merging'),
+  );
+  const bytes = text && attempt(() => even.value.finish(text));
+  return bytes?.known ? bytes.value : null;
+}
+
 /** Resolves those conflicts of a merge that only tick-offs caused. Each side is a tree or a commit. */
 export async function mergeTaskFiles(holder: LaneHolder, merged: Merged, sides: Sides<string>): Promise<Merged> {
   const checkout = personsCheckout(holder.loop.project);
+  const sources = taskFilesOf(holder);
   let { tree, conflicts } = merged;
-  for (const [path, source] of taskFilesOf(holder)) {
-    if (!conflicts.includes(path)) continue;
+  for (const path of merged.conflicts.filter((each) => isBookkeeping([...sources.keys()], each))) {
     const [base, ours, theirs] = await together(
       [sides.base, sides.ours, sides.theirs].map((side) => fileIn(checkout, side, path)),
     );
     if (!base || !ours || !theirs) continue;
-    // A version that is no longer a list of tasks leaves the conflict as git found it.
-    const even = attempt(() => withSameTicks(source, { base: base.bytes, ours: ours.bytes, theirs: theirs.bytes }));
-    if (!even.known) continue;
-    const text = await mergeFile(checkout, even.value, join(laneStore(holder.loop), 'merging'));
-    const bytes = text && attempt(() => even.value.finish(text));
-    if (!bytes?.known) continue;
-    tree = await withFile(trackedFor(holder.loop, holder.approval), tree, { ...ours, bytes: bytes.value });
+    const [source, versions] = [sources.get(path), { base: base.bytes, ours: ours.bytes, theirs: theirs.bytes }];
+    const bytes = source ? await mergeList(holder, source, versions) : withStatusMerged(versions);
+    if (bytes === null) continue;
+    tree = await withFile(trackedFor(holder.loop, holder.approval), tree, { ...ours, bytes });
     conflicts = conflicts.filter((other) => other !== path);
   }
   return { tree, conflicts };

@@ -89,7 +89,8 @@ async function parkStrayFiles(holder: LaneHolder, tree: string): Promise<void> {
 /** Adds the parked work at `ref` to the tree `onto`, which the worktree holds. Gives what it then holds. */
 async function resume(holder: LaneHolder, claim: Claim, ref: string, onto: string): Promise<string> {
   const { tree, feedback } = await withParkedWork(holder, claim, ref, onto);
-  if (tree !== onto) await keepPending(holder.loop, tree);
+  const pending = tree === worktreeOf(holder).tree ? null : tree;
+  if (pending !== null) await keepPending(holder.loop, pending);
   // It may have been parked in the middle of a conflict.
   const checkout = personsCheckout(holder.loop.project);
   const paths = (await changesBetween(checkout, onto, tree)).map(({ path }) => path);
@@ -98,7 +99,7 @@ async function resume(holder: LaneHolder, claim: Claim, ref: string, onto: strin
     ...worktreeOf(holder),
     ...(conflicts.length > 0 && { conflicts }),
     claim,
-    pending: tree === onto ? null : tree,
+    pending,
     moving: { files: { saved: onto } },
   };
   await move(holder, { is: 'worktree', worktree }, { is: 'task', id: claim.id }, { is: 'feedback', feedback });

@@ -104,3 +104,15 @@ test('telling a loop that has halted on drift does not suggest the command that 
   await x.tick();
   expect(await box.must('tell', 'x', 'Keep to src')).toContain('x is halted. See: loopctl status x\n');
 });
+
+test("an answer keeps a person's own files in the worktree, also if the parked work adds nothing to them", async () => {
+  const { x, project, files, willRun } = await night(
+    { asks: 'touch unfinished; echo "LOOPCTL_BLOCKED: Which?"; exit' },
+    CHECKS,
+  );
+  await x.tick();
+  x.sh('touch unfinished mine');
+  await answerTask(project, 'asks', 'That one');
+  willRun('asks', 'rm unfinished');
+  expect([await x.ticks(1), files()]).toEqual([['ok'], 'mine']);
+});

@@ -115,7 +115,7 @@ export function storeConformance(fresh: () => StoreUnderTest | Promise<StoreUnde
         finished.push(admission.claim!.id);
         const blank = { fruitless: false, why: null, parkedRef: null, commit: null, pullRequest: null };
         const result = { claim: admission.claim!, fate: 'done' as const, ...blank };
-        const settlement = { spent: { cost: 1, tokens: 0 }, task: result, shield: null };
+        const settlement = { spent: { cost: 1, tokens: 0 }, task: result, ignored: [] };
         const running = await store.transact((fleet, now) => ({
           change: settle(fleet, now, { key, owner, leaseTtlMs: config.leaseTtlMs }, settlement),
           result: fleet.head.slots.length,

@@ -198,7 +198,7 @@ describe('the daily caps', () => {
     expect((await look()).head.slots).toHaveLength(1);
     await a.end({}, 1);
     await a.end({}, 1);
-    await a.fleetClient.settle('never admitted', { spent: { cost: 2, tokens: 0 }, task: null, shield: null });
+    await a.fleetClient.settle('never admitted', { spent: { cost: 2, tokens: 0 }, task: null, ignored: [] });
     expect((await look()).head.spent.cost.reduce((total, [, amount]) => total + amount, 0)).toBe(3);
   });
 

@@ -82,12 +82,12 @@ export function stage(fleet: FleetConfig = DEFAULT_FLEET, files: Record<string, 
         if (admission.admitted) return admission.claim?.id ?? true;
         return `${admission.gate} ${admission.verdict.verdict}: ${admission.verdict.reason}`;
       },
-      async end(result: Partial<TaskSettled> = {}, cost = 0, shield: string[] = []) {
+      async end(result: Partial<TaskSettled> = {}, cost = 0, ignored: string[] = []) {
         const blank = { fruitless: false, why: null, parkedRef: null, commit: null, pullRequest: null };
         const settled = await fleetClient.settle(actor.key, {
           spent: { cost, tokens: 0 },
           task: actor.claim && { claim: actor.claim, fate: 'done', ...blank, ...result },
-          shield: { file: 'TODO.md', keys: shield },
+          ignored: [{ file: 'TODO.md', keys: ignored }],
         });
         actor.leave();
         return insist(settled);

@@ -62,7 +62,7 @@ export function openFleetClient(config: FleetConfig, clock: { now: number }, isT
     },
     stillHolds: (claim: Claim) => rules.heldUnder(fleet, claim) !== null,
     settle: (key: string, { owner, lane }: Holder, spent: rules.Settlement['spent'], task: rules.TaskSettled | null) =>
-      apply(rules.settle(fleet, clock.now, { key, owner, lane, leaseTtlMs }, { spent, task, shield: null })),
+      apply(rules.settle(fleet, clock.now, { key, owner, lane, leaseTtlMs }, { spent, task, ignored: [] })),
 
     add(severity: Severity | null) {
       const task = drafted(fleet.tasks, clock.now, {

@@ -106,3 +106,20 @@ test('a check that dies is blamed on the work only when it does so again, and ne
   });
   expect([runs(box), x.state().openIncidents]).toEqual([['1'], []]);
 });
+
+test("trying the last accepted tree leaves alone the files that only the work's own .gitignore hides", async () => {
+  const box = sandbox({ files: { 'TODO.md': '- [ ] one\n' } });
+  const x = await directLoop(box, {
+    command: 'echo .env > .gitignore; echo key > .env',
+    workspace: 'worktree',
+    tasks: 'TODO.md',
+    checks: ['false'],
+    limits: { task_attempts: 1 },
+  });
+  await x.tick();
+  expect([x.halt(), x.sh('cat .env'), box.git('for-each-ref', 'refs/loopctl/x/parked')]).toEqual([
+    'baseline',
+    'key\n',
+    '',
+  ]);
+});

@@ -86,6 +86,14 @@ describe('landing', () => {
     expect(x.box.git('show', 'loop/x:TODO.md')).toBe('- [x] one\n- [x] two');
   });
 
+  test('a command with a paid standby runs again on the replayed tree', async () => {
+    const paid = await reviewer(says('APPROVED'));
+    const checks = [{ name: 'fit', chain: [{ run: CHECK }, { model: 'm', url: paid.url }] }];
+    // Far enough apart that neither tick-off is in the other's diff.
+    const x = await lanes([], { checks }, { 'TODO.md': `- [ ] one\n${'\ntext\n'.repeat(9)}\n- [ ] rival\n` });
+    expect(await race(x, ['one', 'rival'])).toMatchObject([{ outcome: 'ok' }, { outcome: 'rejected' }]);
+  });
+
   test('replayed work that is edited while it waits goes to the paid reviewer again', async () => {
     const paid = await reviewer(says('APPROVED'));
     const x = await lanes(['one', 'two'], {

@@ -166,3 +166,14 @@ test('remove keeps a branch whose merge was undone after the loop had moved on',
   await box.must('remove', 'x');
   expect(box.git('ls-tree', '--name-only', 'loop/x')).toBe('work');
 });
+
+test('remove deletes a branch whose merged work was only reworded', async () => {
+  const box = sandbox();
+  const loop = await directLoop(box, { workspace: 'worktree', command: 'touch work' });
+  await loop.tick();
+  box.git('merge', 'loop/x');
+  await loop.tick();
+  box.git('commit', '--amend', '-m', 'In my words');
+  await box.must('remove', 'x');
+  expect(box.git('branch', '--list', 'loop/*')).toBe('');
+});

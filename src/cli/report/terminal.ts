@@ -22,7 +22,7 @@ function needLines(need: Need): Text[] {
   return [
     ['  ', markOf(need), ' ', styled('bold', needLine(need))],
     ...shown.map((line) => ['    ', styled('dim', '│ '), oneLine(line, 240)]),
-    ...need.steps.map(({ label, command }) => ['    ', `${label}:`.padEnd(8), styled('cyan', command)]),
+    ...need.steps.map(({ label, command }) => ['    ', `${label}: `.padEnd(8), styled('cyan', command)]),
   ];
 }
 

@@ -182,8 +182,8 @@ export interface TaskSettled {
 export interface Settlement {
   readonly spent: Amounts;
   readonly task: TaskSettled | null;
-  /** Items that the tick ticked off or deleted in the project's own file: that must close nothing. */
-  readonly shield: { readonly file: string; readonly tag?: string; readonly keys: readonly string[] } | null;
+  /** Items that the tick ticked off or deleted in the project's own files: that must close nothing. */
+  readonly ignored: readonly { readonly file: string; readonly tag?: string; readonly keys: readonly string[] }[];
 }
 
 /** Old spend is forgotten two entries late, so that one tick under a clock that is ahead does not wipe the day's. */
@@ -205,26 +205,26 @@ export function settle(
   fleet: Fleet,
   now: Instant,
   { key, owner, lane = 1, leaseTtlMs }: Holder & { key: string; leaseTtlMs: number },
-  { spent, task, shield }: Settlement,
+  { spent, task, ignored }: Settlement,
 ): Change {
   const { head } = fleet;
   const member = memberOf(fleet, owner);
   const tasks = new Map<string, Task>();
   const before = task && fleet.tasks.get(task.claim.id);
   if (before) tasks.set(before.id, afterTick(before, task, now, leaseTtlMs));
-  let marks = {};
-  if (shield !== null && shield.keys.length > 0) {
-    const [source, keys] = [fileSourceName(shield.file, shield.tag), new Set(shield.keys)];
+  let marks: Partial<Pick<Fleet['head'], 'sources'>> = {};
+  for (const inFile of ignored.filter(({ keys }) => keys.length > 0)) {
+    const [source, keys] = [fileSourceName(inFile.file, inFile.tag), new Set(inFile.keys)];
     for (const listed of fleet.tasks.all()) {
       if (listed.source !== source || listed.origin === null || !keys.has(listed.origin.key)) continue;
       tasks.set(listed.id, { ...(tasks.get(listed.id) ?? listed), origin: { ...listed.origin, listed: 'shielded' } });
     }
     // A new stamp, so that a reading of the file from before the tick is not taken for the next one.
     const listed = head.sources[source]?.items;
-    const items = listed && { items: { ...listed, ...Object.fromEntries(shield.keys.map((item) => [item, ''])) } };
+    const items = listed && { items: { ...listed, ...Object.fromEntries(inFile.keys.map((item) => [item, ''])) } };
     marks = {
       sources: {
-        ...head.sources,
+        ...(marks.sources ?? head.sources),
         [source]: { ...head.sources[source], stamp: `shielded by ${key}`, generatedAt: null, ...items },
       },
     };

@@ -1,6 +1,7 @@
 // What a source's listing does to the queue. The source owns a task's text; the queue owns its state.
 import { describeCycle, findCycle } from './dependencies.js';
 import type { SourceItem } from './listing.js';
+import { followNamesakes } from './namesakes.js';
 import { tickedWithNotes } from './noted.js';
 import type { SeenPullRequest } from '../review/pull-request.js';
 import type { Queue } from './queue.js';
@@ -35,11 +36,13 @@ export function takeIn(queue: Queue, now: Instant, sync: SourceSync): Reading<Ta
     const labels = new Map(sync.items.map(({ key, label }) => [key, label]));
     return blind(`${file ?? showSource(source)}: ${describeCycle(cycle.map((key) => labels.get(key) ?? key))}`);
   }
-  const before = new Map<string, Task>();
+  const stored = new Map<string, Task>();
   for (const task of queue.all()) {
-    if (task.source === source && task.origin?.file === file) before.set(task.origin.key, task);
+    if (task.source === source && task.origin?.file === file) stored.set(task.origin.key, task);
   }
-  const items = file === null ? sync.items : withoutNotes(sync.items, before);
+  const items = file === null ? sync.items : withoutNotes(sync.items, stored);
+  const isWholeFile = file !== null && source !== QUEUE && !onlyNew && lastRead === undefined;
+  const before = isWholeFile ? followNamesakes(stored, items) : stored;
   const ids = assignIds(queue, before, { ...sync, items });
 
   const changed: Task[] = [];
@@ -67,7 +70,8 @@ export function takeIn(queue: Queue, now: Instant, sync: SourceSync): Reading<Ta
   }
   if (source === QUEUE || onlyNew) return known(changed);
   for (const task of before.values()) {
-    if (task.origin === null || task.origin.listed === 'gone') continue;
+    // One that is gone already is written again only if it has lost its key to a namesake.
+    if (task.origin === null || (task.origin.listed === 'gone' && stored.has(task.origin.key))) continue;
     if (lastRead !== undefined && !Object.hasOwn(lastRead ?? {}, task.origin.key)) continue;
     changed.push(
       followListing({ ...task, origin: { ...task.origin, listed: 'gone' } }, task.origin.listed, 'gone', now),

@@ -84,7 +84,12 @@ export function joined<Task extends PlanTask>(tasks: readonly Task[], as: Partia
   const done = members.every((member) => member.done);
   const boxes = members.flatMap((member) => member.boxes);
   const [ids, needs] = [members.flatMap((member) => member.ids), members.flatMap((member) => member.needs)];
-  return [{ ...members[0], text, done, boxes, ids, needs, ...as }, ...tasks.filter(({ aside }) => aside !== null)];
+  // With another member it is another task, or a member added after it was done would be ticked off and never done.
+  const name = `${as.name ?? members[0].name} (${members.length})`;
+  return [
+    { ...members[0], text, done, boxes, ids, needs, ...as, name },
+    ...tasks.filter(({ aside }) => aside !== null),
+  ];
 }
 
 const FAILS_FIRST = /\bred phase\b|\(red\)|\b(?:write|add|create) (?:\w+ ){0,2}failing (?:\w+ ){0,2}tests?\b/i;

@@ -16,7 +16,7 @@ import type { PhaseResult } from './phase.js';
 interface CleanedUp extends LeaveResult {
   /** By the last inspection, which is after the checks and `then`. */
   readonly drift: string | null;
-  readonly shield: Settlement['shield'];
+  readonly ignored: Settlement['ignored'];
   readonly task: TaskResult | null;
 }
 
@@ -46,7 +46,7 @@ async function cleanUp(tick: TickContext, { outcome }: Judgement, judged: TaskRe
     task,
   });
   const finished = task?.fate === 'done' || task?.fate === 'review';
-  return { ...left, drift, task, shield: workspace.isOwn ? null : tickOffsToIgnore(tick, finished) };
+  return { ...left, drift, task, ignored: workspace.isOwn ? [] : tickOffsToIgnore(tick, finished) };
 }
 
 export async function settle(tick: TickContext): Promise<PhaseResult> {
@@ -55,11 +55,11 @@ export async function settle(tick: TickContext): Promise<PhaseResult> {
   const judgement = judgeTick(open);
   const cleanedUp = await attemptAsync(() => cleanUp(tick, judgement, judgeTask(open, judgement, config.limits)));
   if (!cleanedUp.known) return { wait: { blind: 'drift', why: cleanedUp.why } };
-  const { drift, task, events, parkedRef, shield } = cleanedUp.value;
+  const { drift, task, events, parkedRef, ignored } = cleanedUp.value;
 
   const freed = await freeSlot(tick, {
     task: redactWords(taskReport(open, task, parkedRef), environment.redact),
-    shield,
+    ignored,
   });
   if (!freed.known) return { wait: { blind: 'fleet', why: freed.why } };
   const { claim } = open;

@@ -127,11 +127,11 @@ export function strandedNeeds(tasks: readonly TaskView[]): Need[] {
     if (gone === undefined) return [];
     const earlier = byId.get(gone);
     const steps = [
-      { label: 'Drop it too', command: `loopctl task move ${shellWord(id)} dropped` },
-      ...(earlier ? [{ label: 'Let it start', command: `loopctl task move ${shellWord(gone)} done` }] : []),
+      { label: 'Drop it', command: `loopctl task move ${shellWord(id)} dropped` },
+      ...(earlier ? [{ label: 'Or free it', command: `loopctl task move ${shellWord(gone)} done` }] : []),
     ];
     const summary = `a task cannot start: ${oneLine(title, 80)}`;
     const detail = `it comes after ${gone}, which is ${earlier ? 'dropped' : 'missing'}`;
-    return need({ kind: 'blocked', loop: earlier?.last_owner ?? null, summary, detail, steps });
+    return need({ kind: 'blocked', loop: null, summary, detail, steps });
   });
 }

@@ -109,7 +109,9 @@ async function queuePart(
   if (!read.known) return { needs: [unseen(read.why)], setAside: null };
   const { tasks, unread } = read.value;
   const needs = [
-    ...[...tasks.flatMap(taskNeeds), ...strandedNeeds(tasks)].filter(({ loop }) => only === undefined || loop === only),
+    ...tasks.flatMap(taskNeeds).filter(({ loop }) => only === undefined || loop === only),
+    // Any loop may be the one that waits for it.
+    ...strandedNeeds(tasks),
     ...unread.flatMap(({ why }) => (alreadyReported.has(why) ? [] : unseen(why))),
   ];
   if (unread.length > 0) return { needs, setAside: null };

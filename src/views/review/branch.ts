@@ -21,6 +21,8 @@ export interface BranchWork extends Omit<Unmerged, 'commits'> {
   readonly tip: string;
   /** The commit that the branch is built on, if a person has since taken work of theirs in it out of the base. */
   readonly oldBase: string | null;
+  /** The ids of the commits that are not merged, less those that the old base had from anyone else. Oldest first. */
+  readonly ownIds: readonly string[];
 }
 
 /** Asks git, since a person may have merged the branch since the loop last ticked. null for a loop without one. */
@@ -38,8 +40,12 @@ export async function branchWork(loop: Loop, { branch, lanes }: LoopState): Prom
     if (own.pin !== own.base) commits.push(...(await pullRequestWork(loop, own.pin, tip)).commits);
   const byTicks = new Set(commits.map(({ id }) => id));
   const dropped = base === tip || pin === base ? [] : await commitsIn(checkout, '--no-merges', base, `^${tip}`);
-  const oldBase = dropped.some(({ message }) => !message.includes(`Loopctl-Loop: ${loop.name}\n`)) ? base : null;
-  return { ...unmerged, commits, others: unmerged.commits.filter(({ id }) => !byTicks.has(id)), into, tip, oldBase };
+  const isOwn = ({ message }: { message: string }): boolean => message.includes(`Loopctl-Loop: ${loop.name}\n`);
+  const oldBase = dropped.every(isOwn) ? null : base;
+  const ofOldBase = new Set(dropped.filter((commit) => !isOwn(commit)).map(({ id }) => id));
+  const ownIds = unmerged.commits.flatMap(({ id }) => (ofOldBase.has(id) ? [] : id));
+  const others = unmerged.commits.filter(({ id }) => !byTicks.has(id));
+  return { ...unmerged, commits, others, into, tip, oldBase, ownIds };
 }
 
 /** What the pull request that ends in `pin` adds to the base, as GitHub shows it. */
@@ -57,7 +63,7 @@ export async function pullRequestWork(
 
 export async function mergeView(
   loop: Loop,
-  { commits, others, range, conflicts, fastForward, into, oldBase }: BranchWork,
+  { commits, others, range, conflicts, fastForward, into, oldBase, ownIds }: BranchWork,
   plans: readonly string[],
 ): Promise<MergeView> {
   const checkout = personsCheckout(loop.project);
@@ -87,7 +93,7 @@ export async function mergeView(
   if (oldBase !== null) {
     const reason = `${into} was rewritten, and a merge would bring back what was taken out. The loop's next tick mends that`;
     // A rebase would move the loop's branch, and that is drift.
-    const pick = `git cherry-pick --no-merges ${oldBase.slice(0, 10)}..${branch}`;
+    const pick = `git cherry-pick --keep-redundant-commits ${ownIds.map((id) => id.slice(0, 10)).join(' ')}`;
     return {
       ...about,
       clean: false,

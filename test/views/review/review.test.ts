@@ -218,10 +218,29 @@ test('the report names a task file that cannot be read, and a task that comes af
   await box.must('task', 'add', 'Second', '--after', 'first');
   await box.must('task', 'move', 'first', 'dropped');
   box.write('TODO.md', '');
-  const { complete, needs_you: needs } = await box.json('report');
+  const { complete, needs_you: needs } = await box.json('report', 'todo');
   expect([complete, ...needs.filter(({ kind }) => kind !== 'merge')]).toMatchObject([
     false,
     { kind: 'unavailable', detail: expect.stringContaining('TODO.md is empty') },
     { kind: 'blocked', summary: 'a task cannot start: Second' },
   ]);
+});
+
+test('of two ticks on one file, the one that was picked is listed again only once it is reverted', async () => {
+  const box = sandbox({ files: { 'a.txt': LONG } });
+  const command = 'sed -i "$((LOOPCTL_TICK * 8))s/line/edited/" a.txt';
+  const { loop, ticks } = await directLoop(box, { command, workspace: 'worktree' });
+  await ticks(2);
+  const listed = async () => (await buildReview(loop.project)).items.flatMap(({ ticks }) => ticks);
+  for (const [picked, other] of [
+    ['loop/x', 1],
+    ['loop/x~', 2],
+  ] as const) {
+    box.git('reset', '-q', '--hard', 'loop/x~2');
+    box.commit('other work');
+    box.git('cherry-pick', picked);
+    expect(await listed()).toEqual([other]);
+    box.git('revert', '--no-edit', 'HEAD');
+    expect(await listed()).toEqual([1, 2]);
+  }
 });
