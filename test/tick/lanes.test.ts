@@ -89,8 +89,9 @@ describe('landing', () => {
   test('a command with a paid standby runs again on the replayed tree', async () => {
     const paid = await reviewer(says('APPROVED'));
     const checks = [{ name: 'fit', chain: [{ run: CHECK }, { model: 'm', url: paid.url }] }];
-    // Far enough apart that neither tick-off is in the other's diff.
-    const x = await lanes([], { checks }, { 'TODO.md': `- [ ] one\n${'\ntext\n'.repeat(9)}\n- [ ] rival\n` });
+    // With no tick-off in it, the diff is the same before and after the replay.
+    const x = await lanes([], { checks, tasks: 'queue' });
+    for (const title of ['one', 'rival']) await x.box.must('task', 'add', title);
     expect(await race(x, ['one', 'rival'])).toMatchObject([{ outcome: 'ok' }, { outcome: 'rejected' }]);
   });
 
