@@ -1,4 +1,5 @@
 // Items with one title are told apart by their headings or their order, so their keys shift as one comes or goes.
+import { grouped } from '../review/work.js';
 import type { SourceItem } from './listing.js';
 import type { Task } from './tasks.js';
 
@@ -10,11 +11,9 @@ export function followNamesakes(before: ReadonlyMap<string, Task>, items: readon
   const keys = new Set(items.map(({ key }) => key));
   const listed = [...before].filter(([, { origin }]) => origin?.listed !== 'gone');
   const shifted = new Set(listed.flatMap(([key, { title }]) => (keys.has(key) ? [] : title)));
-  const candidates = new Map<string, [key: string, task: Task][]>();
-  for (const [key, task] of listed.filter(([, { title }]) => shifted.has(title))) {
-    const text = JSON.stringify([task.title, task.body, task.origin?.listed]);
-    (candidates.get(text) ?? candidates.set(text, []).get(text))?.push([key, task]);
-  }
+  const candidates = grouped(listed, ([, { title, body, origin }]) =>
+    shifted.has(title) ? JSON.stringify([title, body, origin?.listed]) : undefined,
+  );
   const moves = items.flatMap(({ key, title, body, closed }) => {
     const alike = shifted.has(title) ? candidates.get(JSON.stringify([title, body, closed ?? 'open'])) : undefined;
     const [from, task] = (alike?.length === 1 && alike.pop()) || [];

@@ -40,9 +40,10 @@ export async function branchWork(loop: Loop, { branch, lanes }: LoopState): Prom
     if (own.pin !== own.base) commits.push(...(await pullRequestWork(loop, own.pin, tip)).commits);
   const byTicks = new Set(commits.map(({ id }) => id));
   const dropped = base === tip || pin === base ? [] : await commitsIn(checkout, '--no-merges', base, `^${tip}`);
-  const isOwn = ({ message }: { message: string }): boolean => message.includes(`Loopctl-Loop: ${loop.name}\n`);
-  const oldBase = dropped.every(isOwn) ? null : base;
-  const ofOldBase = new Set(dropped.filter((commit) => !isOwn(commit)).map(({ id }) => id));
+  const ofOldBase = new Set(
+    dropped.flatMap(({ id, message }) => (message.includes(`Loopctl-Loop: ${loop.name}\n`) ? [] : id)),
+  );
+  const oldBase = ofOldBase.size > 0 ? base : null;
   const ownIds = unmerged.commits.flatMap(({ id }) => (ofOldBase.has(id) ? [] : id));
   const others = unmerged.commits.filter(({ id }) => !byTicks.has(id));
   return { ...unmerged, commits, others, into, tip, oldBase, ownIds };
