@@ -1,9 +1,9 @@
 // Runs one command of the built CLI over and over, from the same start, with another of its steps spoilt each time.
 // CI takes a seeded sample. LOOPCTL_FAULTS=all takes every step; any other value is a pattern for those to take.
 import { execFileSync } from 'node:child_process';
+import { hash } from 'node:crypto';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import fc from 'fast-check';
 import { chai, expect } from 'vitest';
 import { LOOPCTL, scratchFolder, start, type Sandbox } from '../support/sandbox.js';
 
@@ -78,17 +78,20 @@ export async function spoilEachStep(box: Sandbox, { steps, args, sample, always 
 
   const regulars = always.map((pattern) => all.find(({ name }) => pattern.test(name)));
   expect(regulars, `a step for each of ${always}`).not.toContain(undefined);
-  const size = Math.min(sample, all.length);
-  const [drawn] = fc.sample(fc.subarray(all, { minLength: size, maxLength: size }), { seed: 9, numRuns: 1 });
+  // Drawn by name, so that a step more or less leaves the sample as it is.
+  const rank = ({ name }) => hash('sha256', `${expect.getState().currentTestName} ${name}`);
+  const drawn = all.toSorted((a, b) => rank(a).localeCompare(rank(b)));
   const chosen = WANTED
     ? all.filter(({ name }) => WANTED === 'all' || new RegExp(WANTED).test(name))
-    : all.filter((fault) => drawn!.includes(fault) || regulars.includes(fault));
+    : new Set([...regulars, ...drawn]);
+  const enough = WANTED ? Infinity : regulars.length + sample;
   const failures = [];
   let struck = 0;
   for (const { step, how, name } of chosen) {
+    if (struck === enough) break;
     await restore();
     const ran = await run({ step, how });
-    // A step that a timer made may not come again.
+    // A step may not come again: a timer made it, or a command's output came in two pieces. The next takes its place.
     if (stepsTaken().includes(step)) struck++;
     try {
       expect(ran.code, ran.stdout + ran.stderr).not.toBe(70);
