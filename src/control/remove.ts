@@ -14,7 +14,7 @@ import { replaceFile } from '../disk/replace.js';
 import { leaveFleet } from '../fleet/leave.js';
 import { git } from '../git/git.js';
 import { compareWithBase, type Lineage } from '../git/landed.js';
-import { commitsIn } from '../git/log.js';
+import { commitsIn, isOfLoop } from '../git/log.js';
 import { treeOf } from '../git/refs.js';
 import { mergeCommits } from '../git/replay.js';
 import { updateRef } from '../git/update-ref.js';
@@ -65,8 +65,8 @@ async function deleteRefs({ project }: Loop, refs: readonly string[]): Promise<v
 /** That leaves the loop's work in its old base, where `compareWithBase` does not look. */
 async function isMergeUndone({ name, project }: Loop, { pin, base, tip }: Lineage): Promise<boolean> {
   const checkout = personsCheckout(project);
-  const dropped = await commitsIn(checkout, '--fixed-strings', `--grep=Loopctl-Loop: ${name}`, base, `^${tip}`);
-  if (dropped.length === 0) return false;
+  const dropped = await commitsIn(checkout, base, `^${tip}`);
+  if (!dropped.some((commit) => isOfLoop(commit, name))) return false;
   // The base may have the same work in other commits. If that cannot be told, the branch stays.
   const trial = await attemptAsync(() => mergeCommits(checkout, pin, tip));
   return !trial.known || trial.value.tree !== (await treeOf(checkout, tip));

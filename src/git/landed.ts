@@ -1,6 +1,6 @@
 // Whether a loop's work has reached the base, and how to take in a base that has moved on.
 import { PLAIN_DIFF } from './changes.js';
-import { type Checkout, git, runGit, together } from './git.js';
+import { type Checkout, git, runGit, splitNul, together } from './git.js';
 import { type Commit, commitsIn, ticksIn } from './log.js';
 import { makeCommit, treeOf } from './refs.js';
 import { mergeCommits } from './replay.js';
@@ -24,6 +24,13 @@ export async function patchIds(
   const { stdout } = await runGit(checkout, diff, { stdin: `${pairs.join('\n')}\n` });
   const rows = (await git(checkout, ['patch-id', '--stable'], { stdin: stdout })).split('\n').filter(Boolean);
   return rows.map((row) => row.split(' ') as [string, string]);
+}
+
+/** The paths that each changes, in order. Lines are as for `patchIds`. */
+export async function pathsOf(checkout: Checkout, pairs: readonly string[]): Promise<string[][]> {
+  const diff = ['diff-tree', '--stdin', '--always', '--format=%x01', '-r', '-z', '--name-only', ...PLAIN_DIFF];
+  const lists = (await git(checkout, diff, { stdin: `${pairs.join('\n')}\n` })).split('\x01\0').slice(1);
+  return lists.map((list) => splitNul(list.replace(/^\n/, '')));
 }
 
 /** The loop's latest commits that have `base` in them, oldest first. Older ones differ from it by its own changes too. */
@@ -52,11 +59,7 @@ export async function squashPoint(
   const plain = theirs.flatMap(({ id, parents }) => (parents.length === 1 ? id : []));
   if (ours.length === 0 || plain.length === 0) return null;
   // Names cost far less than contents, and rule out nearly every pair.
-  const diff = ['diff-tree', '--stdin', '--always', '--format=%x00', '-r', '--name-only', ...PLAIN_DIFF];
-  const names = (await git(checkout, diff, { stdin: `${[...ours, ...plain].join('\n')}\n` }))
-    .split('\0')
-    .slice(1)
-    .map((list) => list.trim());
+  const names = (await pathsOf(checkout, [...ours, ...plain])).map((paths) => paths.join('\0'));
   const [ourNames, theirNames] = [names.slice(0, ours.length), names.slice(ours.length)];
   const alike = ours.filter((_, index) => theirNames.includes(ourNames[index] as string));
   if (alike.length === 0) return null;

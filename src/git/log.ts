@@ -24,3 +24,8 @@ export async function commitsIn(checkout: Checkout, ...range: string[]): Promise
 export function ticksIn({ message }: Pick<Commit, 'message'>): string[] {
   return [...message.matchAll(/^[ \t]*Loopctl-Tick: (\S+)/gm)].map(([, id]) => id as string);
 }
+
+/** Whether a message names this loop: as one of its own does, or a squash of them. */
+export function isOfLoop({ message }: Pick<Commit, 'message'>, name: string): boolean {
+  return message.split('\n').some((line) => line.trim() === `Loopctl-Loop: ${name}`);
+}

@@ -1,8 +1,9 @@
 // Which commits of a branch have not reached its base, whether by a merge, a rebase, a squash or a cherry-pick.
-import { rangesOf, type BranchCommit, type Range } from '../core/review/work.js';
-import { changesBetween, PLAIN_DIFF } from './changes.js';
+import { rangesOf, trailerOf, type BranchCommit, type Range } from '../core/review/work.js';
+import { changesBetween } from './changes.js';
 import { git, splitNul, together, type Checkout } from './git.js';
-import { MOST_SQUASH_POINTS, patchIds, type Lineage } from './landed.js';
+import { MOST_SQUASH_POINTS, patchIds, pathsOf, type Lineage } from './landed.js';
+import { ticksIn } from './log.js';
 import { treeOf } from './refs.js';
 import { mergeCommits, replayChange, type TreeChange } from './replay.js';
 
@@ -32,7 +33,7 @@ async function log(checkout: Checkout, ...range: string[]): Promise<Logged[]> {
   });
 }
 
-const ticksNamedIn = ({ message }: Logged): string[] => message.match(/Loopctl-Tick: \S+/g) ?? [];
+const isWork = (commit: Logged): boolean => commit.tookIn === null || ticksIn(commit).length > 0;
 
 /** How many of the first commits are one commit on the base. Each is compared with the base that it was made on. */
 async function countSquashed(checkout: Checkout, own: readonly Logged[], theirs: readonly Logged[]): Promise<number> {
@@ -50,12 +51,13 @@ async function countSquashed(checkout: Checkout, own: readonly Logged[], theirs:
   return own.findIndex(({ id }) => id === last) + 1;
 }
 
-/** The paths that each commit changes. */
-async function pathsOf(checkout: Checkout, commits: readonly Logged[]): Promise<Map<Logged, string[]>> {
-  const args = ['diff-tree', '--stdin', '--always', '--format=%x01', '-r', '-z', '--name-only', ...PLAIN_DIFF];
-  const output = await git(checkout, args, { stdin: commits.map(({ id, parent }) => `${id} ${parent}\n`).join('') });
-  const lists = output.split('\x01\0').slice(1);
-  return new Map(commits.map((commit, index) => [commit, splitNul((lists[index] as string).replace(/^\n/, ''))]));
+/** The work that a person's merge of the loop had brought to the base, if the branch is built on it and it was undone. */
+async function behindUndoneMerges(checkout: Checkout, own: readonly Logged[], tip: string): Promise<Logged[]> {
+  const takenIn = own.flatMap(({ tookIn }) => tookIn ?? []);
+  if (takenIn.length === 0) return [];
+  const onBranch = new Set(own.map(({ id }) => id));
+  const merged = await log(checkout, '--no-merges', '--topo-order', ...takenIn, `^${tip}`);
+  return merged.filter((commit) => !onBranch.has(commit.id) && trailerOf(commit, 'Loop') !== null);
 }
 
 /**
@@ -68,7 +70,12 @@ async function broughtBack(
   waiting: readonly Logged[],
   merge: TreeChange,
 ): Promise<Logged[]> {
-  const paths = await pathsOf(checkout, [...landed, ...waiting]);
+  const all = [...landed, ...waiting];
+  const lists = await pathsOf(
+    checkout,
+    all.map(({ id, parent }) => `${id} ${parent}`),
+  );
+  const paths = new Map(all.map((commit, index) => [commit, lists[index]]));
   const changing = (commits: readonly Logged[], files: ReadonlySet<string>): Logged[] =>
     commits.filter((commit) => paths.get(commit)?.some((path) => files.has(path)));
   const ofLanded = new Set(landed.flatMap((commit) => paths.get(commit) ?? []));
@@ -87,7 +94,9 @@ export async function unmergedCommits(checkout: Checkout, { pin, base, tip }: Li
   const own = await log(checkout, '--first-parent', pin, `^${tip}`);
   const fork = own[0]?.parent;
   if (fork === undefined) return none;
-  if (fork === tip) return { commits: own, range: { from: fork, to: pin }, conflicts: [], fastForward: true };
+  const undone = await behindUndoneMerges(checkout, own, tip);
+  const work = [...undone, ...own.filter(isWork)];
+  if (fork === tip) return { commits: work, range: { from: fork, to: pin }, conflicts: [], fastForward: true };
 
   const [theirs, merge, tipTree] = await together([
     log(checkout, '--no-merges', tip, ...(fork ? [`^${fork}`] : [])),
@@ -98,15 +107,13 @@ export async function unmergedCommits(checkout: Checkout, { pin, base, tip }: Li
   const fastForward = own.some(({ tookIn }) => tookIn === tip);
   if (conflicts.length === 0 && merge.tree === tipTree) return none;
   // A rebase, a cherry-pick and most squashes keep the messages.
-  const named = new Set(theirs.flatMap(ticksNamedIn));
-  const isWork = (commit: Logged): boolean => commit.tookIn === null || ticksNamedIn(commit).length > 0;
+  const named = new Set(theirs.flatMap(ticksIn));
   const waiting = new Set(
-    own
-      .slice(theirs.length > 0 ? await countSquashed(checkout, own, theirs) : 0)
-      .filter((commit) => !named.has(ticksNamedIn(commit).at(-1) ?? '') && isWork(commit)),
+    [...undone, ...own.slice(theirs.length > 0 ? await countSquashed(checkout, own, theirs) : 0)].filter(
+      (commit) => !named.has(ticksIn(commit).at(-1) ?? '') && isWork(commit),
+    ),
   );
   if (waiting.size === 0) return none;
-  const work = own.filter(isWork);
   const landed = work.filter((commit) => !waiting.has(commit));
   const returning =
     conflicts.length === 0 && landed.length > 0
@@ -114,9 +121,10 @@ export async function unmergedCommits(checkout: Checkout, { pin, base, tip }: Li
       : [];
   const commits = work.filter((commit) => waiting.has(commit) || returning.includes(commit));
   const first = commits[0] as Logged;
-  const since = own.slice(own.indexOf(first));
-  if (conflicts.length === 0 && commits.length < since.length)
+  const isUndone = undone.includes(first);
+  const since = isUndone ? own : own.slice(own.indexOf(first));
+  if (conflicts.length === 0 && (isUndone || commits.length < since.length))
     return { commits, range: { from: tip, to: merge.tree }, conflicts, fastForward };
   const tookBaseIn = since.some(({ id, tookIn }) => tookIn !== null || id === base);
-  return { commits, range: { from: tookBaseIn ? base : first.parent, to: pin }, conflicts, fastForward };
+  return { commits, range: { from: tookBaseIn && !isUndone ? base : first.parent, to: pin }, conflicts, fastForward };
 }

@@ -4,7 +4,7 @@ import type { Branch } from '../core/loop/state.js';
 import { changesBetween } from '../git/changes.js';
 import { git, together, type Checkout } from '../git/git.js';
 import { commitsOnBase, squashPoint } from '../git/landed.js';
-import { commitsIn, ticksIn, type Commit } from '../git/log.js';
+import { commitsIn, isOfLoop, ticksIn, type Commit } from '../git/log.js';
 import { makeCommit, treeOf } from '../git/refs.js';
 import type { Loop } from '../loop/loop.js';
 import { eventsBackwards } from '../loop/timeline.js';
@@ -36,7 +36,7 @@ async function beforeUndoneMerge(
   { base, tip }: { base: string; tip: string },
 ): Promise<string | null> {
   const checkout = personsCheckout(loop.project);
-  const isOwn = ({ message }: Commit): boolean => message.includes(`\nLoopctl-Loop: ${loop.name}\n`);
+  const isOwn = (commit: Commit): boolean => isOfLoop(commit, loop.name);
   const plain = dropped.filter(({ parents }) => parents.length < 2);
   if (approval.config.deliver === 'pr' || plain.length === 0 || !plain.every(isOwn)) return null;
   const made = await madeOnBranch(loop, dropped);
@@ -106,7 +106,7 @@ export async function moveToRewrittenBase(holder: LaneHolder, branch: Branch, ti
 
   const named = new Set(theirs.flatMap(ticksIn));
   const lacksWork = dropped.some(
-    (commit) => commit.message.includes(`Loopctl-Loop: ${loop.name}\n`) && ticksIn(commit).some((id) => !named.has(id)),
+    (commit) => isOfLoop(commit, loop.name) && ticksIn(commit).some((id) => !named.has(id)),
   );
   if (fork === null && lacksWork)
     holder.say(`the work that was taken out of ${approval.baseBranch} is kept at ${await keepCommit(loop, base)}`);

@@ -58,8 +58,25 @@ test.each(['--ff', '--no-ff'])('work whose merge (%s) is undone waits to be merg
   box.git('merge', how, 'loop/x');
   await loop.tick();
   box.git('reset', '--hard', before);
+  const waiting = async () => (await box.json('review')).items.flatMap(({ files }) => files.map(({ path }) => path));
+  expect(await waiting()).toEqual(['tick-1']);
+  box.write('other', '');
+  box.commit();
+  expect(await waiting()).toEqual(['tick-1']);
+  box.git('reset', '--hard', before);
   await loop.tick();
   expect([box.git('rev-parse', 'loop/x~'), filesEverIn(box, 'loop/x')]).toEqual([first, ['tick-1', 'tick-3']]);
+});
+
+test('review offers no merge that brings back a commit which was taken out along with merged work', async () => {
+  const { box, loop } = await afterKey({ command: `[ $LOOPCTL_TICK = 2 ] || ${ADD}` });
+  await loop.tick();
+  box.git('merge', '--no-ff', 'loop/x');
+  await loop.tick();
+  box.git('reset', '--hard', 'HEAD~2');
+  const [{ command }] = (await box.json('review')).merges;
+  box.git(...command.split('&& git ').at(-1).replace(/^git /, '').split(' '));
+  expect(filesEverIn(box, 'main')).toEqual(['tick-1']);
 });
 
 test("a person's amendment to a merged commit of the loop's is not undone", async () => {

@@ -4,7 +4,7 @@ import { shellWord } from '../../core/base/text.js';
 import type { LoopState } from '../../core/loop/state.js';
 import { type BranchCommit, type TickCommit, tickCommits } from '../../core/review/work.js';
 import { git, splitNul, together } from '../../git/git.js';
-import { commitsIn } from '../../git/log.js';
+import { commitsIn, isOfLoop } from '../../git/log.js';
 import { resolve } from '../../git/refs.js';
 import { unmergedCommits, type Unmerged } from '../../git/unmerged.js';
 import type { Loop } from '../../loop/loop.js';
@@ -39,10 +39,9 @@ export async function branchWork(loop: Loop, { branch, lanes }: LoopState): Prom
   for (const own of lanes.flatMap((lane) => lane.branch ?? []))
     if (own.pin !== own.base) commits.push(...(await pullRequestWork(loop, own.pin, tip)).commits);
   const byTicks = new Set(commits.map(({ id }) => id));
-  const dropped = base === tip || pin === base ? [] : await commitsIn(checkout, '--no-merges', base, `^${tip}`);
-  const ofOldBase = new Set(
-    dropped.flatMap(({ id, message }) => (message.includes(`Loopctl-Loop: ${loop.name}\n`) ? [] : id)),
-  );
+  const hasNoWork = pin === base && commits.length === 0;
+  const dropped = base === tip || hasNoWork ? [] : await commitsIn(checkout, '--no-merges', base, `^${tip}`);
+  const ofOldBase = new Set(dropped.flatMap((commit) => (isOfLoop(commit, loop.name) ? [] : commit.id)));
   const oldBase = ofOldBase.size > 0 ? base : null;
   const ownIds = unmerged.commits.flatMap(({ id }) => (ofOldBase.has(id) ? [] : id));
   const others = unmerged.commits.filter(({ id }) => !byTicks.has(id));
