@@ -1,7 +1,7 @@
 // Git inside a sandbox works on a folder of its own, which borrows the repository's objects. It is made anew for each
 // command and never read from outside, so a commit, a hook or a setting in it ends with the command. The files stay.
 import { copyFileSync, mkdirSync, statSync, utimesSync, writeFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { readable, writable, type Mount } from '../core/sandbox/mounts.js';
 import { readIfPresent, statIfPresent, unlessMissing } from '../disk/read.js';
 import { removeTree } from '../disk/remove.js';
@@ -141,7 +141,10 @@ export async function makePrivateGit(folder: string, worktree: Worktree): Promis
     ...fixedInPlace(checkout.top, prefix),
     ...submodules,
     ...(entryAt(loops)?.isDirectory() ? [readable(loops)] : []),
-    ...objectFolders(objects).flatMap((path) => mountsFor(path)),
+    // Git LFS borrows from beside each of these. Without that, a checkout or a stash removes a file and then fails.
+    ...objectFolders(objects)
+      .flatMap((path) => [path, join(dirname(path), 'lfs', 'objects')])
+      .flatMap((path) => mountsFor(path)),
     writable(folder),
     { is: 'read', at: join(checkout.top, '.git'), from: `${folder}.link` },
   ];
