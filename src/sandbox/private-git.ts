@@ -1,7 +1,7 @@
 // Git inside a sandbox works on a folder of its own, which borrows the repository's objects. It is made anew for each
 // command and never read from outside, so a commit, a hook or a setting in it ends with the command. The files stay.
 import { copyFileSync, mkdirSync, statSync, utimesSync, writeFileSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { dirname, isAbsolute, join, resolve } from 'node:path';
 import { readable, writable, type Mount } from '../core/sandbox/mounts.js';
 import { readIfPresent, statIfPresent, unlessMissing } from '../disk/read.js';
 import { removeTree } from '../disk/remove.js';
@@ -14,7 +14,7 @@ export type GitSettings = ReadonlyMap<string, string>;
 
 /** Those of the person's settings that decide what a file or a commit looks like. No remote, and no credential. */
 export async function readGitSettings(checkout: Checkout): Promise<GitSettings> {
-  const wanted = '^(user\\.(name|email)|core\\.(autocrlf|eol|symlinks|ignorecase)|filter\\..*)$';
+  const wanted = '^(user\\.(name|email)|core\\.(autocrlf|eol|symlinks|ignorecase|excludesfile)|filter\\..*)$';
   const listing = await git(checkout, ['config', '-z', '--show-scope', '--get-regexp', wanted], { answers: [1] });
   const rows = [...listing.matchAll(/([^\0]*)\0([^\0\n]*)(?:\n([^\0]*))?\0/g)];
   // Those of the command line are loopctl's own.
@@ -29,6 +29,13 @@ export function gitConfigText(settings: Iterable<readonly [string, string]>): st
       return `[${section}${subsection === undefined ? '' : ` ${quoted(subsection)}`}]\n${name} = ${quoted(value)}\n`;
     })
     .join('');
+}
+
+/** The person's own ignore rules, which cannot be read from inside. Git itself finds a file that is in the worktree. */
+function personsIgnoreRules({ checkout: { env }, settings }: Worktree): string | null {
+  const usual = join(env.XDG_CONFIG_HOME || '~/.config', 'git', 'ignore');
+  const file = (settings.get('core.excludesfile') ?? usual).replace(/^~(?=\/)/, (tilde) => env.HOME || tilde);
+  return isAbsolute(file) ? readIfPresent(file) : null;
 }
 
 /** The repository's objects, and those that it borrows in turn. */
@@ -120,7 +127,7 @@ export async function makePrivateGit(folder: string, worktree: Worktree): Promis
     config: gitConfigText(config),
     'packed-refs': refs.filter((line) => / refs\/(?:heads|tags|remotes)\//.test(line)).join('\n'),
     'objects/info/alternates': objects,
-    'info/exclude': readIfPresent(join(commonDir, 'info', 'exclude')),
+    'info/exclude': [personsIgnoreRules(worktree), readIfPresent(join(commonDir, 'info', 'exclude'))].join('\n'),
     shallow: readIfPresent(join(commonDir, 'shallow'))?.trim(),
   };
 

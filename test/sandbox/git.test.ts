@@ -16,4 +16,20 @@ describe.skipIf(cannotConfine)('git in a sandbox', () => {
     expect(await box.json('tick', 'x')).toMatchObject({ outcome: 'ok' });
     expect(box.git('show', 'loop/x:seen')).toBe('old\nnew');
   });
+
+  test("ignores what the person's own rules ignore, so that `git clean` leaves it", async () => {
+    const box = sandbox({ files: { rules: 'relative\n' } });
+    box.write(join(box.env.HOME as string, '.config/git/ignore'), 'usual');
+    box.write(join(box.env.HOME as string, 'rules'), 'named\n');
+    box.write('.git/info/exclude', 'local\n');
+    await box.loop('x', { command: 'true', sandbox: true });
+    const left = async () =>
+      (await box.json('shell', 'x', '--', 'touch local named relative usual; git clean -fq; echo *')).stdout;
+
+    expect(await left()).toBe('local rules usual\n');
+    box.git('config', 'core.excludesFile', '~/rules');
+    expect(await left()).toBe('local named rules\n');
+    box.git('config', 'core.excludesFile', 'rules');
+    expect(await left()).toBe('local relative rules\n');
+  });
 });
