@@ -113,12 +113,15 @@ export async function makePrivateGit(folder: string, worktree: Worktree): Promis
   const refs = listing.split('\n');
   const head = refs.find((line) => line.endsWith(' HEAD'))?.split(' ')[0];
   if (head === undefined) throw new Error(`${checkout.top} has no HEAD`);
+  const present = (await submodulesOf(checkout, ask)).filter((path) => gitDirAt(join(checkout.top, path)) !== null);
   const config: (readonly [string, string])[] = [
     ['core.repositoryformatversion', '1'],
     ['extensions.objectformat', head.length > 40 ? 'sha256' : 'sha1'],
     ['gc.auto', '0'],
     ['user.name', 'loopctl'],
     ['user.email', 'loopctl@localhost'],
+    // `--recurse-submodules` passes over any other without a word.
+    ...present.map((path) => ['submodule.active', `:(top,literal)${path}`] as const),
     ...[...settings].filter(([key]) => /^(?:user|core|filter\.lfs)\./.test(key)),
   ];
   const objects = join(commonDir, 'objects');

@@ -59,7 +59,7 @@ describe.skipIf(cannotConfine)('outside the sandbox, loopctl', () => {
     box.git('-c', 'protocol.file.allow=always', 'submodule', 'add', '-q', library.root, 'lib');
     box.commit();
     const command =
-      'cp lib/lib.txt work; git status --short; if git -C lib config a.b c || mv lib/.git lib/x || mv lib moved; then exit 1; fi';
+      'git ls-files --recurse-submodules | grep lib/lib.txt; cp lib/lib.txt work; git status --short; if git -C lib config a.b c || mv lib/.git lib/x || mv lib moved; then exit 1; fi';
     await box.loop('x', { command, sandbox: true });
     expect(await box.json('tick', 'x')).toMatchObject({ outcome: 'ok' });
     expect(box.git('show', 'loop/x:work')).toBe('lib');
