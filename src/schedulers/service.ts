@@ -76,6 +76,8 @@ export async function serviceKit(host: Host, scheduler: SchedulerName | undefine
 export async function installService(host: Host, kit: Kit): Promise<boolean> {
   const old = earlierRecord(host);
   if (old !== null && (old.with !== kit.record.with || old.id !== kit.record.id)) {
+    // The old entry goes only if the new one can take its place.
+    await inspectKit(host, kit);
     await removeKit(host, old, 'daemon', [stubFile(host, old.with)]);
   }
   return installKit(host, kit, true);

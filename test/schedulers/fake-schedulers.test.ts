@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { whyLaunchdMayNotRead } from '../../src/schedulers/launchd.js';
 import { inspectSchedule, installSchedule, removeSchedule, setScheduleEnabled } from '../../src/schedulers/schedule.js';
+import { inspectService, installService, serviceKit } from '../../src/schedulers/service.js';
 import { lacks } from '../support/programs.js';
 import { sandbox } from '../support/sandbox.js';
 import { approvedLoop, fakeCrontab } from './loops.js';
@@ -108,5 +109,14 @@ describe.skipIf(lacks({ 'a POSIX shell': process.platform !== 'win32' }))('again
       true,
       true,
     ]);
+  });
+
+  test('the service stays installed if the scheduler that is to replace it does not answer', async () => {
+    const box = sandbox({ git: false });
+    fakeCrontab(box);
+    await installService(box.host, await serviceKit(box.host, 'cron'));
+    const next = await serviceKit(box.host, 'systemd');
+    await expect(installService(box.host, next)).rejects.toMatchObject({ code: 'blind' });
+    expect(await inspectService(box.host)).toMatchObject({ value: { state: 'enabled', verdict: 'pass' } });
   });
 });
