@@ -62,6 +62,8 @@ export class WatchedLoop {
   }
 
   take(state: LoopState, now: Instant): void {
+    // A job's state may be older than what was read while the job ran, so the next scan reads the files again.
+    this.stamp = NaN;
     const due = dueStateOf(state);
     const steered = due.steeredAt !== this.due.steeredAt;
     if (steered) this.delay = NO_DELAY;
