@@ -5,7 +5,8 @@ import { parseLoopFile } from '../../src/config/loop-file.js';
 import { capacityOf, NO_DELAY, readyAt, delayAfter, dueStateOf, UNREAD } from '../../src/core/schedule/agenda.js';
 import { overdueEvents, wasMissed } from '../../src/core/schedule/lateness.js';
 import { logsToPrune } from '../../src/core/loop/log-retention.js';
-import { NEW_LOOP, type LoopState } from '../../src/core/loop/state.js';
+import { laneOf } from '../../src/core/loop/lanes.js';
+import { NEW_LOOP, type LoopState, type OpenTick } from '../../src/core/loop/state.js';
 import { DAY, HOUR, MINUTE } from '../../src/core/base/time.js';
 import { DIST, scratchFolder, start } from '../support/sandbox.js';
 
@@ -60,6 +61,13 @@ describe('when a loop is ticked', () => {
 
   test('a cached moment that the calendar does not owe makes no busy loop', () => {
     expect(after('not_due', timed()).until).toBeGreaterThan(NOON);
+  });
+
+  test('a free lane is ready at the next round, however long it has waited beside a busy one', () => {
+    const lanes = [{ ...laneOf(NEW_LOOP, 1), open: { iteration: 1 } as OpenTick }];
+    const rounds = { anchor: 0, servedUntil: 0, nextAt: NOON + 20_000, open: null };
+    for (const setbacks of [0, 20])
+      expect(after('not_due', timed({ lanes, rounds }), setbacks)).toMatchObject({ until: rounds.nextAt, setbacks });
   });
 
   test('agents never get the last quarter of the slots, and always get one', () => {

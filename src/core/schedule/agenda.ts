@@ -4,6 +4,7 @@ import { laneCount, openTicks } from '../loop/lanes.js';
 import { pauseAfter, type Attempt } from '../loop/pacing.js';
 import type { LoopState } from '../loop/state.js';
 import { backOff, isAhead, MINUTE, SECOND, type Instant } from '../base/time.js';
+import { mayBeOwed } from './rounds.js';
 
 /** What a loop's journal says of its next tick. */
 export interface DueState {
@@ -75,13 +76,17 @@ export function readyAt({ wantsAt, lateFrom, servedUntil }: DueState, delay: Del
   return Math.max(awaitsRound ? wantsAt : 0, ifPast(lateFrom ?? wantsAt), isDelayed ? delay.until : 0);
 }
 
+/** Whether the stored moment is due and the calendar disagrees, as after a change of time zone. */
+export function isOffCalendar({ outcome, state }: Attempt, now: Instant): boolean {
+  return outcome === 'not_due' && state.rounds !== null && mayBeOwed(state.rounds, now);
+}
+
 export function delayAfter(attempt: Attempt, before: Delay, now: Instant): Delay {
   const { outcome, busy, state } = attempt;
-  if (outcome === 'not_due') {
-    // The stored moment is due and the calendar disagrees, as after a change of time zone. Back off, or this would spin.
-    const { wantsAt } = dueStateOf(state);
-    return wantsAt !== null && wantsAt <= now ? delayAfterError(before, now) : { ...before, until: now };
-  }
+  // Back off, or this would spin.
+  if (isOffCalendar(attempt, now)) return delayAfterError(before, now);
+  // While other lanes are at work, a free one waits for the next round.
+  if (outcome === 'not_due' && openTicks(state).length === 0) return { ...before, until: now };
   const hold = outcome === 'refused' && !busy ? state.hold : null;
   if (hold?.gate === 'freeze' && !hold.blind) return { until: Infinity, setbacks: before.setbacks, endedBy: 'thaw' };
   const { wakeAt, setbacks } = pauseAfter(attempt, before.setbacks, now);
