@@ -1,5 +1,13 @@
 // Gives the slots to the loops that are ready, first to the one that has waited longest.
-import { type Capacity, cutShort, delayAfter, delayAfterError, hasRoom, readyAt } from '../core/schedule/agenda.js';
+import {
+  type Capacity,
+  cutShort,
+  delayAfter,
+  delayAfterError,
+  hasRoom,
+  isOffCalendar,
+  readyAt,
+} from '../core/schedule/agenda.js';
 import { formatDuration, type Instant, SECOND } from '../core/base/time.js';
 import { endOverdue, missEvent, wasMissed } from '../core/schedule/lateness.js';
 import type { TickResult } from '../tick/result.js';
@@ -93,6 +101,7 @@ export class Dispatcher {
     else {
       loop.take(tried.value.state, now);
       loop.delay = delayAfter(tried.value, loop.delay, now);
+      loop.isOffCalendar = isOffCalendar(tried.value, now);
       if (tried.value.outcome === 'refused') loop.excusedAt = now;
       logResult(loop, tried.value);
     }

@@ -11,6 +11,8 @@ import type { WatchedProject } from './watched-project.js';
 const MOST_AT_ONCE = 4;
 const HEARTBEAT_EVERY_MS = MINUTE;
 const SHARED_EVERY_MS = 15 * SECOND;
+const OTHER_ZONE =
+  "it was planned in another time zone than the daemon's, where it is not yet due. Set `timezone` in its loop.yaml";
 
 export class Maintenance {
   underWay = 0;
@@ -51,12 +53,11 @@ export class Maintenance {
   }
 
   /** null unless it may have become overdue, or may have ceased to be. */
-  private latenessOf({ due, excusedAt, ticking, problem }: WatchedLoop): Lateness | null {
+  private latenessOf({ due, excusedAt, ticking, problem, isOffCalendar }: WatchedLoop): Lateness | null {
     const watch = this.context.watch();
     if (!due.overdue && (ticking || Date.now() < overdueAt(due, excusedAt, watch))) return null;
-    const cause =
-      problem ?? `the daemon has no free slot. Raise its ${due.usesAgent ? '--max-agents or ' : ''}--max-ticks`;
-    return { excusedAt, watch, cause };
+    const noSlot = `the daemon has no free slot. Raise its ${due.usesAgent ? '--max-agents or ' : ''}--max-ticks`;
+    return { excusedAt, watch, cause: problem ?? (isOffCalendar ? OTHER_ZONE : noSlot) };
   }
 
   private async run(loop: WatchedLoop, watched: WatchedProject): Promise<void> {

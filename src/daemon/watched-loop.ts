@@ -41,6 +41,8 @@ export class WatchedLoop {
   problem: string | null = null;
   /** The last refusal that was logged, so that a long hold is one line. */
   refusal: string | null = null;
+  /** Whether its last try found the stored moment due, and the calendar not. */
+  isOffCalendar = false;
   iterations = 0;
   notices = 0;
 
@@ -67,6 +69,7 @@ export class WatchedLoop {
     const due = dueStateOf(state);
     const steered = due.steeredAt !== this.due.steeredAt;
     if (steered) this.delay = NO_DELAY;
+    if (due.wantsAt !== this.due.wantsAt) this.isOffCalendar = false;
     if (due.wantsAt === null) this.setProblem(null);
     this.wantsPruning ||= this.due === UNREAD && state.iterations > ALWAYS_KEPT;
     // Damage reads as a halt before anyone has recorded it, and so before it has a notice.

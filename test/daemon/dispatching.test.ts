@@ -7,6 +7,7 @@ import { DAY } from '../../src/core/base/time.js';
 import type { DaemonContext } from '../../src/daemon/context.js';
 import { Dispatcher } from '../../src/daemon/dispatcher.js';
 import { KnownLoops } from '../../src/daemon/known-loops.js';
+import { Maintenance } from '../../src/daemon/maintenance.js';
 import type { Threads } from '../../src/daemon/threads.js';
 import { readLoop } from '../../src/loop/read.js';
 import { record } from '../../src/loop/update.js';
@@ -68,4 +69,15 @@ test('a resume is not undone by a lane that ends with an older state', async () 
   await endTick({ ...nothingRan('refused', '', paused), outcome: 'ok' });
   step();
   expect(jobs).toMatchObject([{ name: 'tick' }]);
+});
+
+test('a round that was planned in another time zone is not said to lack a slot', async () => {
+  const { loop, jobs, context, state, step, endTick } = await mainThread({});
+  const servedUntil = Date.now() - DAY;
+  const rounds = { anchor: 0, servedUntil, nextAt: servedUntil + DAY / 2, open: null };
+  await record(loop, { is: 'rounds', rounds, missed: 0 });
+  step();
+  await endTick(nothingRan('not_due', '', state()));
+  new Maintenance(context).start(Date.now());
+  expect(jobs).toMatchObject([{ input: { lateness: { cause: expect.stringContaining('another time zone') } } }]);
 });
