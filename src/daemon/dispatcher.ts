@@ -21,11 +21,14 @@ interface ReadyLoop {
   readonly at: Instant;
 }
 
-function logResult(loop: WatchedLoop, { outcome, reason, iteration, state }: TickResult): void {
+function logResult(loop: WatchedLoop, { outcome, reason, idle, iteration, state }: TickResult): void {
   const { status, last, hold } = state;
   const refusal = outcome === 'refused' && iteration === null ? (hold?.gate ?? reason) : null;
   if (refusal !== null && refusal !== loop.refusal)
-    loop.say(hold?.blind ? 'warn' : 'info', `held: ${reason}`, { outcome, gate: hold?.gate });
+    loop.say(hold?.blind ? 'warn' : 'info', `${idle ? 'a lane is idle' : 'held'}: ${reason}`, {
+      outcome,
+      gate: hold?.gate,
+    });
   loop.refusal = refusal;
   if (iteration !== null && last !== null) {
     const tookMs = last.endedAt - last.startedAt;

@@ -81,3 +81,13 @@ test('a round that was planned in another time zone is not said to lack a slot',
   new Maintenance(context).start(Date.now());
   expect(jobs).toMatchObject([{ input: { lateness: { cause: expect.stringContaining('another time zone') } } }]);
 });
+
+test("an idle lane is not logged as a hold, and is tried again at a person's command", async () => {
+  const { loop, jobs, logged, state, step, endTick } = await mainThread(WIDE);
+  step();
+  await endTick({ ...nothingRan('refused', 'no task', state()), idle: true });
+  expect(logged).toEqual([expect.stringContaining('a lane is idle: no task')]);
+  wakeDaemon(loop.project);
+  step();
+  expect(jobs).toMatchObject([{ name: 'tick' }]);
+});

@@ -82,7 +82,7 @@ export function isOffCalendar({ outcome, state }: Attempt, now: Instant): boolea
 }
 
 export function delayAfter(attempt: Attempt, before: Delay, now: Instant): Delay {
-  const { outcome, busy, state } = attempt;
+  const { outcome, busy, idle, state } = attempt;
   // Back off, or this would spin.
   if (isOffCalendar(attempt, now)) return delayAfterError(before, now);
   // While other lanes are at work, a free one waits for the next round.
@@ -90,7 +90,8 @@ export function delayAfter(attempt: Attempt, before: Delay, now: Instant): Delay
   const hold = outcome === 'refused' && !busy ? state.hold : null;
   if (hold?.gate === 'freeze' && !hold.blind) return { until: Infinity, setbacks: before.setbacks, endedBy: 'thaw' };
   const { wakeAt, setbacks } = pauseAfter(attempt, before.setbacks, now);
-  return { until: wakeAt, setbacks, endedBy: hold && LIFTED_BY_COMMANDS.includes(hold.gate) ? 'wake' : null };
+  const mayBeLifted = idle || (hold !== null && LIFTED_BY_COMMANDS.includes(hold.gate));
+  return { until: wakeAt, setbacks, endedBy: mayBeLifted ? 'wake' : null };
 }
 
 export function delayAfterError({ setbacks }: Delay, now: Instant): Delay {
