@@ -27,7 +27,7 @@ export interface SandboxRequest extends ViewRequest {
   readonly names: readonly string[];
   /** What the edit hook is told. Never rejects. */
   readonly rules: () => Promise<object>;
-  /** Once for each refusal that a person should hear of. */
+  /** Once for each refusal that a person should hear of, and each path of the config that is of no use. */
   readonly onDenied: (line: string) => void;
 }
 
@@ -98,6 +98,7 @@ export function createSandbox(request: SandboxRequest): WorkspaceSandbox {
     for (const path of [home, tmp, report, rules]) mkdirSync(path, { recursive: true, mode: 0o700 });
 
     const view = viewOf({ ...request, top });
+    for (const line of view.useless) onDenied(line);
     const backend = backendFor(view, run);
     closers.push(() => backend.close(), await serveRules(rulesSocket, request.rules));
     const found = request.checkout?.();

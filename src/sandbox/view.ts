@@ -36,6 +36,8 @@ export interface View {
   readonly mounts: readonly Mount[];
   /** The folders of the PATH from which a program may be run outside: those that no tick can write. */
   readonly trustedPath: readonly string[];
+  /** A line for each path under `read` or `write` that gives a tick nothing. */
+  readonly useless: readonly string[];
 }
 
 /** A path and the links that lead to it. Nothing for one that is not there. */
@@ -66,6 +68,9 @@ function homeOf({ HOME }: Env): { home: string; links: readonly Mount[] } {
   return isUsable ? { home: found.real, links: found.links } : { home: '/home/loopctl', links: [] };
 }
 
+/** What a shell would have expanded. A folder of that very name is not what was meant. */
+const UNEXPANDED = /[$*]|^~[^/]/;
+
 /** Throws if `read` or `write` names what would undo the sandbox. */
 export function viewOf({ project, config, env, top, programs, secretFiles }: ViewRequest): View {
   const { host } = project;
@@ -79,14 +84,16 @@ export function viewOf({ project, config, env, top, programs, secretFiles }: Vie
     );
   const gitDirs = project.repository ? [commonDirOf(project.repository.gitDir)] : [];
   const brakes = [...gitDirs, project.store, project.loopsDir, host.home, workFolder(host)].map(realOf);
-  const refuse = (key: string, path: string, why: string): never => {
-    throw new Error(`sandbox.${key} names ${path}, which ${why}. Name only the folders that are needed`);
+  const refuse = (key: string, path: string, why: string, cure = 'Name only the folders that are needed'): never => {
+    throw new Error(`sandbox.${key} names ${path}, which ${why}. ${cure}`);
   };
 
   const guarded = [...brakes, realOf(host.dist), realOf(host.node), ...secretFiles.map(realOf)];
-  const written = config.write.map(expanded).map((path) => {
+  const written = config.write.map((entry) => {
+    const path = expanded(entry);
     // A cache is often named before its first use.
-    if (entryAt(path) === null && !guarded.some((place) => overlap(place, path))) mkdirSync(path, { recursive: true });
+    const isToCome = entryAt(path) === null && !UNEXPANDED.test(entry);
+    if (isToCome && !guarded.some((place) => overlap(place, path))) mkdirSync(path, { recursive: true });
     const real = realOf(path);
     const clash = guarded.find((place) => overlap(place, real)) ?? (isWithin(real, home) ? home : undefined);
     return clash === undefined ? { path, real } : refuse('write', path, `would let a tick change ${clash}`);
@@ -99,8 +106,19 @@ export function viewOf({ project, config, env, top, programs, secretFiles }: Vie
 
   const read = config.read.map(expanded).map((path) => {
     if (isWithin(realOf(path), home)) refuse('read', path, 'has the whole home in it');
+    const [real, loops] = [resolveLinks(path)?.real, realOf(project.loopsDir)];
+    if (real !== undefined && real !== loops && isWithin(loops, real))
+      refuse('read', path, 'must stay hidden', 'Keep it outside .loops');
     return mountsFor(path);
   });
+  // Only named, since a config may serve several machines, of which some have no ~/.npmrc.
+  const useless = (['read', 'write'] as const).flatMap((key) =>
+    config[key].flatMap((entry) => {
+      const real = resolveLinks(expanded(entry))?.real;
+      if (real !== undefined) return brakes.includes(real) ? [`sandbox.${key}: ${entry} stays hidden`] : [];
+      return [`sandbox.${key}: ${entry} is not there${UNEXPANDED.test(entry) ? '. Only ~/ is expanded' : ''}`];
+    }),
+  );
   const onPath = foldersOnPath(env);
   const isDecided = (path: string): boolean => isChangeable(path) || SYSTEM.some((place) => isWithin(place, path));
   const isTooWide = ({ is, at }: Mount): boolean =>
@@ -139,7 +157,7 @@ export function viewOf({ project, config, env, top, programs, secretFiles }: Vie
     const way = attempt(() => mountsFor(folder));
     return way.known && way.value.length > 0 && staysPut(way.value);
   });
-  return { home, mounts, trustedPath };
+  return { home, mounts, trustedPath, useless };
 }
 
 /** Where a mount's place is outside, if that is in a private folder. */

@@ -29,14 +29,18 @@ describe.skipIf(cannotConfine)('in a sandbox', () => {
       git status --short; git diff --stat; git add -A; git commit -qm inside; git log --format=%s main..; git diff --quiet HEAD
       loopctl can-edit a.txt; if loopctl can-edit .loops/x; then exit 1; fi
       echo '{"tokens": 7}' > /tmp/report; mv /tmp/report "$LOOPCTL_REPORT"`;
-    const confined = { read: ['~/data'], write: ['~/.cache/pip'], env: ['CI'] };
+    const confined = { read: ['~/data', '~/dtaa', '.loops'], write: ['~/.cache/pip', '$HOME/x'], env: ['CI'] };
     await box.loop('x', { command, sandbox: confined, env_file: '.env.loop', setup: 'echo cached >> ~/cached' });
     for (let ticks = 0; ticks < 2; ticks++) expect(await box.json('tick', 'x')).toMatchObject({ outcome: 'ok' });
 
     expect(box.git('show', 'loop/x:seen')).toBe('tool\nrustup\nread\ncached\nown ci');
-    expect(await box.must('log', 'x')).toMatch(/ M a\.txt\n[^]*1 file changed[^]*\ninside\n/);
+    const log = await box.must('log', 'x');
+    expect(log).toMatch(/ M a\.txt\n[^]*1 file changed[^]*\ninside\n/);
     expect(box.git('log', '--all', '--format=%s')).not.toMatch(/^inside$/m);
     expect([box.read(inHome('.cache/pip/file')), existsSync(inHome('cached'))]).toEqual(['kept\n', false]);
+    for (const line of ['read: ~/dtaa is not there', 'read: .loops stays hidden', 'write: $HOME/x is not there'])
+      expect(log).toContain(`sandbox.${line}`);
+    expect(existsSync(box.path('$HOME'))).toBe(false);
     const { spent, workspace } = await box.json('status', 'x');
     expect(spent.tokens).toBe(14);
 
@@ -180,6 +184,7 @@ describe.skipIf(cannotConfine)('where there can be no sandbox, nothing runs', ()
     for (const [confined, why] of [
       [{ write: ['.'] }, 'would let a tick change'],
       [{ read: ['~'] }, 'the whole home'],
+      [{ read: ['.loops/x/loop.yaml'] }, 'must stay hidden. Keep it outside'],
     ] as const) {
       await box.loop('x', { command: 'true', sandbox: confined });
       expect(await box.json('tick', 'x')).toMatchObject({
