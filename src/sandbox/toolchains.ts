@@ -7,6 +7,8 @@ import { entryAt, resolveLinks } from './paths.js';
 /** A folder with one of these is a toolchain and nothing else: Go, a JDK, a virtual environment, conda. */
 const SIGNS = ['pkg/tool', 'release', 'pyvenv.cfg', 'conda-meta'];
 const BESIDE_BIN = ['lib', 'lib64', 'libexec', 'include', 'share'];
+/** Homebrew's programs find their libraries and certificates in these. Its `var` and the rest of `etc` are the person's. */
+const HOMEBREW = ['Cellar', 'opt', 'etc/ca-certificates', 'etc/openssl@3/cert.pem'];
 
 /** Never a whole `~/.cargo` or `~/.local`, which hold logins too. */
 function besides(folder: string, home: string): string[] {
@@ -18,7 +20,8 @@ function besides(folder: string, home: string): string[] {
   if (basename(parent) === '.cargo') return [join(dirname(parent), '.rustup')];
   if (parent === home || parent === join(home, '.local')) return [join(parent, 'lib')];
   if (SIGNS.some((sign) => entryAt(join(parent, sign)) !== null)) return [parent];
-  return BESIDE_BIN.map((name) => join(parent, name));
+  const isHomebrew = entryAt(join(parent, 'Cellar')) !== null;
+  return [...BESIDE_BIN, ...(isHomebrew ? HOMEBREW : [])].map((name) => join(parent, name));
 }
 
 /** Paths that need not all exist. `isDecided` is for those that need no look: the system's, and what a tick can write. */

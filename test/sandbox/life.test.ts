@@ -1,5 +1,5 @@
 // A night in a sandbox, as a person meets it.
-import { existsSync, readdirSync, symlinkSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, symlinkSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { findProgram } from '../support/programs.js';
@@ -21,10 +21,19 @@ describe.skipIf(cannotConfine)('in a sandbox', () => {
     );
     box.write(inHome('.cargo/credentials.toml'), 'dummy');
     box.write(inHome('.rustup/settings.toml'), 'rustup\n');
+    const brew = inHome('.linuxbrew');
+    box.write(`${brew}/Cellar/library/1/data`, 'brew\n');
+    box.write(`${brew}/var/database`, 'dummy');
+    box.write(`${brew}/bin/brewed`, `#!/bin/sh\ncat ${brew}/opt/library/data && [ ! -e ${brew}/var ]\n`);
+    mkdirSync(`${brew}/opt`);
+    symlinkSync('../Cellar/library/1', `${brew}/opt/library`);
     box.write(inHome('data/file'), 'read\n');
     box.write('.env.loop', 'OWN=own\n');
-    Object.assign(box.env, { CI: 'ci', PATH: [`${version}/bin`, inHome('.cargo/bin'), box.env.PATH].join(delimiter) });
-    const command = `{ tool; cargo; cat ~/data/file ~/cached; echo $OWN $CI; } > seen; echo $LOOPCTL_TICK >> a.txt
+    Object.assign(box.env, {
+      CI: 'ci',
+      PATH: [`${version}/bin`, inHome('.cargo/bin'), `${brew}/bin`, box.env.PATH].join(delimiter),
+    });
+    const command = `{ tool; cargo; brewed; cat ~/data/file ~/cached; echo $OWN $CI; } > seen; echo $LOOPCTL_TICK >> a.txt
       if echo x > ~/data/file; then exit 1; fi; echo kept > ~/.cache/pip/file
       git status --short; git diff --stat; git add -A; git commit -qm inside; git log --format=%s main..; git diff --quiet HEAD
       loopctl can-edit a.txt; if loopctl can-edit .loops/x; then exit 1; fi
@@ -33,7 +42,7 @@ describe.skipIf(cannotConfine)('in a sandbox', () => {
     await box.loop('x', { command, sandbox: confined, env_file: '.env.loop', setup: 'echo cached >> ~/cached' });
     for (let ticks = 0; ticks < 2; ticks++) expect(await box.json('tick', 'x')).toMatchObject({ outcome: 'ok' });
 
-    expect(box.git('show', 'loop/x:seen')).toBe('tool\nrustup\nread\ncached\nown ci');
+    expect(box.git('show', 'loop/x:seen')).toBe('tool\nrustup\nbrew\nread\ncached\nown ci');
     const log = await box.must('log', 'x');
     expect(log).toMatch(/ M a\.txt\n[^]*1 file changed[^]*\ninside\n/);
     expect(box.git('log', '--all', '--format=%s')).not.toMatch(/^inside$/m);
