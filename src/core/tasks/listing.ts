@@ -37,6 +37,8 @@ export interface SourceItem {
   /** Short and typeable, for the task's id: `US-001`, `42`, a slug. It need not be unique. */
   readonly label: string;
   readonly title: string;
+  /** Only where it is known by its title, as in Markdown: that title, less any number that the plan gives it. */
+  readonly name?: string;
   readonly body: string;
   readonly closed: 'done' | 'dropped' | null;
   readonly severity: Severity | null;

@@ -41,13 +41,15 @@ export function takeIn(queue: Queue, now: Instant, sync: SourceSync): Reading<Ta
     if (task.source === source && task.origin?.file === file) stored.set(task.origin.key, task);
   }
   const items = file === null ? sync.items : withoutNotes(sync.items, stored);
-  const isWholeFile = file !== null && source !== QUEUE && !onlyNew && lastRead === undefined;
-  const before = isWholeFile ? followNamesakes(stored, items) : stored;
+  const isOnlyCopy = file !== null && source !== QUEUE && lastRead === undefined;
+  const followed = isOnlyCopy ? followNamesakes(stored, items) : stored;
+  // An item whose key has shifted is not new, and no key is free until the task that has it is written again.
+  const before = onlyNew ? new Map([...followed, ...stored]) : followed;
   const ids = assignIds(queue, before, { ...sync, items });
 
   const changed: Task[] = [];
   for (const [index, item] of items.entries()) {
-    const { key, label, title, body, severity, hard, priority, scope } = item;
+    const { key, label, title, name = title, body, severity, hard, priority, scope } = item;
     const old = before.get(key);
     before.delete(key);
     const listed = item.closed ?? 'open';
@@ -55,7 +57,7 @@ export function takeIn(queue: Queue, now: Instant, sync: SourceSync): Reading<Ta
       title,
       body,
       source,
-      origin: { file, key, label, listed },
+      origin: { file, key, label, listed, ...(name !== title && { name }) },
       order: source === QUEUE ? (old?.order ?? queue.size + index) : index,
       severity,
       hard,
@@ -91,19 +93,32 @@ function withoutNotes(items: readonly SourceItem[], before: ReadonlyMap<string, 
   const keyOf = (key: string): string => noted.get(key)?.origin?.key ?? key;
   return items.map((item) => {
     const { title, origin } = noted.get(item.key) ?? { title: item.title, origin: null };
-    return { ...item, key: keyOf(item.key), label: origin?.label ?? item.label, title, after: item.after.map(keyOf) };
+    const name = origin && item.name !== undefined ? (origin.name ?? title) : item.name;
+    return {
+      ...item,
+      key: keyOf(item.key),
+      label: origin?.label ?? item.label,
+      title,
+      name,
+      after: item.after.map(keyOf),
+    };
   });
 }
 
 export function itemDigests(items: readonly SourceItem[], digest: SourceSync['digest']): Record<string, string> {
-  return Object.fromEntries(items.map((item) => [item.key, digest(JSON.stringify(item))]));
+  return Object.fromEntries(items.map((item) => [item.key, digestOf(item, digest)]));
+}
+
+/** Digests are stored, and a name says nothing that the title does not. */
+function digestOf(item: SourceItem, digest: SourceSync['digest']): string {
+  return digest(JSON.stringify({ ...item, name: undefined }));
 }
 
 /** Whether an item that differs from its task is the later word. A first reading can only be sure of a closing. */
 function isNews(task: Task, item: SourceItem, { lastRead, digest }: SourceSync): boolean {
   if (lastRead === undefined) return true;
   if (lastRead === null) return item.closed !== null && task.origin?.listed === 'open';
-  return lastRead[item.key] !== digest(JSON.stringify(item));
+  return lastRead[item.key] !== digestOf(item, digest);
 }
 
 /** An id is the item's label and a few digits that tell it from any other with that label, in whatever source. */
@@ -132,7 +147,7 @@ function differs(task: Task, text: TaskText): boolean {
 
 /** The same whatever order a store gives an object's keys back in. */
 function fingerprint(value: TaskText[keyof TaskText]): string {
-  return JSON.stringify(value, ['file', 'key', 'label', 'listed']);
+  return JSON.stringify(value, ['file', 'key', 'label', 'name', 'listed']);
 }
 
 /** Acts on a change in what the source says of a task. */

@@ -25,6 +25,8 @@ export interface Origin {
   readonly key: string;
   /** What its source calls it: `US-001`, `42`. */
   readonly label: string;
+  /** Its item's `name`, unless that is its title. */
+  readonly name?: string;
   /**
    * What the source last said of it. Only a change from this closes the task. `shielded`: a tick has changed the item,
    * so whatever the source says next is noted, and closes nothing.

@@ -30,6 +30,7 @@ export function readChecklist(saved: Document): Contents {
         key: keys.get(box) as string,
         label: slugOf(title),
         title,
+        name: title,
         body: paragraphs([place && `Under: ${place}`, linesUnder(box, subtasks, text)]),
         closed: state === 'done' ? 'done' : null,
         severity: severityIn(title),

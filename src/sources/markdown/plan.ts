@@ -140,7 +140,7 @@ export function contentsOfPlan<Task extends PlanTask>(outline: Outline, plan: Pl
 
   let links = 0;
   const entries = tasks.map((task, index): Entry => {
-    const { label, title, place, start, done, aside, boxes } = task;
+    const { label, title, name, place, start, done, aside, boxes } = task;
     const after = task.needs.flatMap((id) => {
       if (!named.has(id) && !done && aside === null) throw flaw(document, start, `it depends on ${unknownId(id)}`);
       return task.ids.includes(id) ? [] : (named.get(id) ?? []).map(({ key }) => key);
@@ -150,7 +150,7 @@ export function contentsOfPlan<Task extends PlanTask>(outline: Outline, plan: Pl
     const body = paragraphs([task.text, where, reading]);
     const [key, closed] = [keys[index] as string, done ? 'done' : null] as const;
     return {
-      item: { key, label, title, body, closed, severity: severityIn(title), priority: null, after, scope: [] },
+      item: { key, label, title, name, body, closed, severity: severityIn(title), priority: null, after, scope: [] },
       aside: done ? null : aside,
       stage: stages[index],
       document,
