@@ -1,5 +1,7 @@
 // Tells the tick-offs in the versions of one task file from its other edits. Each function throws if one cannot be read.
 import type { FileSource } from '../core/loop/config.js';
+import type { SourceItem } from '../core/tasks/listing.js';
+import { laterKeys } from '../core/tasks/namesakes.js';
 import type { Sides } from '../git/merge-file.js';
 import { applyEdits } from './edits.js';
 import type { Entry } from './entry.js';
@@ -42,21 +44,33 @@ export function withSameTicks(
   source: FileSource,
   { base, ours, theirs }: Sides<Buffer>,
 ): Sides<Buffer> & { finish: (merged: Buffer) => Buffer } {
-  const before = new Map(entriesIn(source, base).map(({ item }) => [item.key, item.closed]));
-  const sides = [...entriesIn(source, ours), ...entriesIn(source, theirs)];
-  const closed = sides.filter(({ item }) => item.closed === 'done' && before.get(item.key) === null);
-  const opened = sides.filter(({ item, reopen }) => item.closed === null && before.get(item.key) === 'done' && reopen);
-  const keys = [...closed, ...opened].map(({ item }) => item.key);
-  const toOpen = new Set(opened.map(({ item }) => item.key));
+  const itemsOf = (entries: readonly Entry[]): SourceItem[] => entries.map(({ item }) => item);
+  const before = itemsOf(entriesIn(source, base));
+  /** A version's entries by the keys that they have in `base`, which a side may have numbered otherwise. */
+  const byBaseKey = (bytes: Buffer): Map<string, Entry | undefined> => {
+    const entries = entriesIn(source, bytes);
+    const byKey = new Map(entries.map((entry) => [entry.item.key, entry]));
+    return new Map([...laterKeys(before, itemsOf(entries))].map(([was, is]) => [was, byKey.get(is)]));
+  };
+  const sides = [byBaseKey(ours), byBaseKey(theirs)] as const;
+  const keysThat = (was: SourceItem['closed'], is: (entry: Entry) => boolean): string[] =>
+    before.flatMap(({ key, closed }) =>
+      closed === was && sides.flatMap((side) => side.get(key) ?? []).some(is) ? key : [],
+    );
+  const opened = keysThat('done', ({ item, reopen }) => item.closed === null && reopen !== undefined);
+  const keys = [...keysThat(null, ({ item }) => item.closed === 'done'), ...opened];
+  const keysIn = (side: (typeof sides)[number]): string[] => keys.flatMap((key) => side.get(key)?.item.key ?? []);
   return {
     base: ticked(source, base, keys),
-    ours: ticked(source, ours, keys),
-    theirs: ticked(source, theirs, keys),
-    finish: (merged) =>
-      applyEdits(
+    ours: ticked(source, ours, keysIn(sides[0])),
+    theirs: ticked(source, theirs, keysIn(sides[1])),
+    finish(merged) {
+      const entries = byBaseKey(merged);
+      return applyEdits(
         merged,
-        entriesIn(source, merged).flatMap(({ item, reopen }) => (toOpen.has(item.key) && reopen ? [reopen()] : [])),
-      ),
+        opened.flatMap((key) => entries.get(key)?.reopen?.() ?? []),
+      );
+    },
   };
 }
 

@@ -82,14 +82,27 @@ function pairs(were: readonly Seen[], are: readonly Seen[]): { from: string; to:
   });
 }
 
+/** Items without a name have ids of their own. */
+function seenIn(items: readonly SourceItem[]): Seen[] {
+  return items.flatMap(({ key, name, title, body, closed }) =>
+    name === undefined ? [] : { key, name, title, body, isClosed: closed !== null, isDone: closed === 'done' },
+  );
+}
+
+/** For two versions of a file: the later key of each item that both have, by its earlier key. */
+export function laterKeys(earlier: readonly SourceItem[], later: readonly SourceItem[]): Map<string, string> {
+  const result = new Map(pairs(seenIn(earlier), seenIn(later)).map(({ from, to }) => [from, to]));
+  const taken = new Set(result.values());
+  const free = new Set(later.flatMap(({ key }) => (taken.has(key) ? [] : key)));
+  for (const { key } of earlier) if (!result.has(key) && free.has(key)) result.set(key, key);
+  return result;
+}
+
 /**
  * `before` has a source's tasks by their keys. Gives them by the keys that their items have now, wherever an item's
  * text, box and neighbours show which that is. A task whose key has passed to another gets one that no item has.
  */
 export function followNamesakes(before: ReadonlyMap<string, Task>, items: readonly SourceItem[]): Map<string, Task> {
-  const are = items.flatMap(({ key, name, title, body, closed }) =>
-    name === undefined ? [] : { key, name, title, body, isClosed: closed !== null, isDone: closed === 'done' },
-  );
   const were = [...before]
     .filter(([, { origin }]) => origin?.listed !== 'gone')
     .sort(([, one], [, other]) => one.order - other.order)
@@ -97,7 +110,7 @@ export function followNamesakes(before: ReadonlyMap<string, Task>, items: readon
       const isClosed = origin?.listed === 'done' || origin?.listed === 'dropped';
       return { key, name: origin?.name ?? title, title, body, isClosed, isDone: state === 'done' };
     });
-  const moves = pairs(were, are).filter(({ from, to }) => from !== to);
+  const moves = pairs(were, seenIn(items)).filter(({ from, to }) => from !== to);
 
   const result = new Map(before);
   for (const { from } of moves) result.delete(from);
