@@ -7,7 +7,8 @@ import { tickedWithNotes } from '../core/tasks/noted.js';
 import { applyEdits } from './edits.js';
 import { groupBy, type Edit, type Entry } from './entry.js';
 import { contentsOf } from './file.js';
-import { changesBetween, digestOf, type Saved } from './saved.js';
+import { replacedLines, withLinesReplaced } from './lines.js';
+import { changesBetween, digestOf, savedFile, type Saved } from './saved.js';
 
 /** After its agent, a tick asks several times about the same few versions of a file. A daemon must not keep them. */
 const recent = new Map<string, readonly Entry[]>();
@@ -114,5 +115,21 @@ export function withOnlyOwnTick(source: FileSource, before: Saved, after: Saved 
 
   const edits = ticksOf(now, new Set(own === null ? [] : [closed.get(own)?.item.key ?? own]));
   for (const [, entry] of others) edits.set(entry, entry.reopen ? [entry.reopen()] : []);
-  return edited(after, edits);
+  const tidied = edited(after, edits);
+  return own !== null && gone.includes(own) && hasOtherMembers(own, was, now)
+    ? withSameLines(tidied, before, tickedBefore(was))
+    : tidied;
+}
+
+/** A phase that is one task has a new key and a new name once its agent adds an item, but the title that it had. */
+function hasOtherMembers(own: string, was: readonly Entry[], now: readonly Entry[]): boolean {
+  const { title, name } = (was.find(({ item }) => item.key === own) as Entry).item;
+  const names = new Set(was.map(({ item }) => item.name));
+  return name !== undefined && now.some(({ item }) => item.title === title && !names.has(item.name));
+}
+
+/** Makes in `saved` the change from `from` to `to`. Each is one file. */
+function withSameLines(saved: Saved, from: Saved, to: Saved): Saved {
+  const bytesOf = (file: Saved): Buffer => file.get('') as Buffer;
+  return savedFile(withLinesReplaced(bytesOf(saved), replacedLines(bytesOf(from), bytesOf(to)) ?? []));
 }

@@ -1,4 +1,6 @@
 import { expect, test } from 'vitest';
+import { savedFile } from '../../src/sources/saved.js';
+import { withOnlyOwnTick } from '../../src/sources/tick-off.js';
 import { withSameTicks } from '../../src/sources/versions.js';
 import { taskFile } from './listing.js';
 
@@ -20,4 +22,14 @@ test.for([
     plan(first, 1),
     plan(names, names.indexOf('Lend') + 1),
   ]);
+});
+
+test('a phase to which its agent adds an item has its other items ticked off', () => {
+  const { source, keys } = taskFile('tasks.md', { format: 'spec-kit' });
+  const before = '## Phase 1: Holds\n\n- [ ] T001 Write a failing test\n- [ ] T002 Make it pass\n';
+  const added = '- [ ] T003 Cancel a hold\n';
+  const [was, is] = [before, before + added].map((text) => savedFile(Buffer.from(text)));
+  expect(String(withOnlyOwnTick(source, was!, is!, keys(before)[0]!).get(''))).toBe(
+    before.replaceAll('[ ]', '[X]') + added,
+  );
 });
