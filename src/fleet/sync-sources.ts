@@ -1,9 +1,10 @@
 // Brings the queue up to date with the sources.
 import type { FileSource, LoopConfig, TaskSource } from '../core/loop/config.js';
 import { memberOf, type Decided, type SourceMark } from '../core/fleet/fleet.js';
+import { takeInCopy } from '../core/fleet/task-file-copy.js';
 import { openTicks } from '../core/loop/lanes.js';
 import { attempt, blind, known, type Reading } from '../core/base/reading.js';
-import { itemDigests, takeIn, whyStale } from '../core/tasks/task-sync.js';
+import { itemDigests, whyStale } from '../core/tasks/task-sync.js';
 import { showSource, sourceName } from '../core/tasks/tasks.js';
 import { checksum } from '../disk/hash.js';
 import { listLoops, type Loop } from '../loop/loop.js';
@@ -133,7 +134,7 @@ async function takeInSource(
       if (present === stamp) return { change: {}, result: known(mark) };
       // Of two different readings there is no telling which is the later, and the earlier would drop what is new.
       if (present !== before?.stamp) return { change: {}, result: 'overtaken' };
-      const tasks = takeIn(fleet.tasks, now, { source: name, file, items, onlyNew, lastRead, digest: checksum });
+      const tasks = takeInCopy(fleet.tasks, now, { source: name, file, items, onlyNew, lastRead, digest: checksum });
       if (!tasks.known) return { change: {}, result: tasks };
       const head = { sources: { ...fleet.head.sources, [name]: mark } };
       return { change: { head, tasks: tasks.value }, result: known(mark) };

@@ -11,6 +11,7 @@ import { moveTask } from '../../../src/control/task.js';
 import { wholeOf } from '../../../src/core/fleet/fleet.js';
 import { insist } from '../../../src/core/base/problem.js';
 import { withFleet } from '../../../src/fleet/connection.js';
+import { refreshQueue } from '../../../src/fleet/refresh.js';
 import { loopAt } from '../../../src/loop/loop.js';
 import { readFreeze } from '../../../src/project/freeze.js';
 import { projectAt } from '../../../src/project/project.js';
@@ -184,6 +185,27 @@ describe.skipIf(noPostgres)('a fleet on two machines', () => {
     expect((await whole(two)).tasks?.find(({ title }) => title === 'Kept')?.body).toContain('new words');
     await read(two, old);
     expect(await states(one)).toEqual({ ...expected, 'Its own': 'dropped' });
+  });
+
+  test('deleting one of two items with one title leaves the other’s task, once, whatever a lagging clone reads', async () => {
+    const { one, two } = await team();
+    const read = async ({ box, project }: Machine, text: string) => {
+      box.write('TODO.md', text);
+      insist(await withFleet(project, (connection) => refreshQueue(connection, 'files')));
+      const { tasks = [] } = await whole(one);
+      return tasks.filter(({ title }) => title === 'Test').map(({ id, body, state }) => [id, body.trim(), state]);
+    };
+    for (const each of [one, two]) await each.addLoop('docs', { command: 'true', tasks: 'TODO.md' });
+    const [api, ui] = ['- [ ] Test\n  api\n', '- [ ] Test\n  ui\n'];
+    await read(one, api + ui);
+    const [[first], [second]] = await read(two, api + ui);
+    const expected = [
+      [first, 'api', 'dropped'],
+      [second, 'ui', 'todo'],
+    ];
+    expect(await read(one, ui)).toEqual(expected);
+    expect(await read(two, `${api}${ui}- [ ] Its own\n`)).toEqual(expected);
+    expect(await read(two, ui)).toEqual(expected);
   });
 
   test('what a tick ticks off in its own clone closes nothing, whatever the other clone reads', async () => {
