@@ -27,6 +27,7 @@ const SHARED: readonly LoopEvent['is'][] = [
   'charged',
   'waiting',
   'settled',
+  'sent_back',
   'incident',
 ];
 /** Past this many at once, the older ones are left out, and reports say that their figures are incomplete. */

@@ -2,6 +2,8 @@ import { attemptAsync, known, type Reading } from '../core/base/reading.js';
 import { afterRejection, type Rejection } from '../core/tasks/rejection.js';
 import type { Loop } from '../loop/loop.js';
 import { updateLoop } from '../loop/update.js';
+import { withSharedRecords } from './connection.js';
+import { publishLoop } from './publish.js';
 import { amend, type FleetStore } from './store.js';
 
 /** Tells the queue of the rejections that only the loop's journal has. After a crash, the loop's next tick does it. */
@@ -27,5 +29,7 @@ export async function passOnRejections(
     );
     if (!noted.known) return noted;
   }
+  // Other machines' reports count the work as done until they hear. If this fails, the loop's next tick tells them.
+  if (rejections.length > 0) await withSharedRecords(loop.project, (records) => publishLoop(records, loop));
   return known(null);
 }

@@ -5,6 +5,7 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { approveFleet } from '../../../src/control/fleet-approve.js';
 import { forgetMachine } from '../../../src/control/fleet-forget.js';
 import { freeze, thaw } from '../../../src/control/freeze.js';
+import { rejectTask } from '../../../src/control/reject.js';
 import { removeLoop } from '../../../src/control/remove.js';
 import { steerRemote } from '../../../src/control/steer-remote.js';
 import { moveTask } from '../../../src/control/task.js';
@@ -229,7 +230,7 @@ describe.skipIf(noPostgres)('a fleet on two machines', () => {
       limits: { iterations: 1 },
     });
     await one.addLoop('work', { command: 'true' });
-    await one.addTask('Shared');
+    const { id } = await one.addTask('Shared');
     await two.tick('work');
     await two.tick('work');
     expect((await one.tick('work')).reason).toContain('$3.00 spent in 24 hours');
@@ -251,6 +252,8 @@ describe.skipIf(noPostgres)('a fleet on two machines', () => {
     ]);
     expect(insist(await listIncidents(one.project, { loop: 'work@two' }))).toMatchObject([{ kind: 'halted' }]);
     await expect(fleetLoopStatus(one.project, 'nope@two')).rejects.toThrow('The other machines have: work@two');
+    await rejectTask(two.project, id, { reason: 'No', drop: true });
+    expect((await buildReport(one.project)).totals).toMatchObject({ ticks: 1, tasks_done: 0 });
 
     one.box.env.FLEET_URL = NOWHERE;
     expect(await one.box.json('status')).toMatchObject({
