@@ -83,11 +83,15 @@ export async function mergeTaskFiles(holder: LaneHolder, merged: Merged, sides: 
   const checkout = personsCheckout(holder.loop.project);
   const sources = taskFilesOf(holder);
   let { tree, conflicts } = merged;
-  for (const path of merged.conflicts.filter((each) => isBookkeeping([...sources.keys()], each))) {
+  // A Kiro parent's box follows from its subtasks', so a merge by lines can be clean and still wrong.
+  const isTwoSided = sides.base !== sides.ours && sides.base !== sides.theirs;
+  const kiro = [...sources].flatMap(([path, { format }]) => (isTwoSided && format === 'kiro' ? path : []));
+  for (const path of new Set([...conflicts.filter((each) => isBookkeeping([...sources.keys()], each)), ...kiro])) {
     const [base, ours, theirs] = await together(
       [sides.base, sides.ours, sides.theirs].map((side) => fileIn(checkout, side, path)),
     );
     if (!base || !ours || !theirs) continue;
+    if (!conflicts.includes(path) && [ours, theirs].some(({ bytes }) => bytes.equals(base.bytes))) continue;
     const [source, versions] = [sources.get(path), { base: base.bytes, ours: ours.bytes, theirs: theirs.bytes }];
     const bytes = source ? await mergeList(holder, source, versions) : withStatusMerged(versions);
     if (bytes === null) continue;

@@ -86,6 +86,15 @@ describe('landing', () => {
     expect(x.box.git('show', 'loop/x:TODO.md')).toBe('- [x] one\n- [x] two');
   });
 
+  test('a Kiro parent is ticked when its last subtasks finish in two lanes, and opened when one is rejected', async () => {
+    const plan = '- [ ] 1. Lend\n  - Notes\n  - [ ] 1.1 (P) one\n    - Notes\n  - [ ] 1.2 (P) two\n';
+    const x = await lanes([], { tasks: [{ file: 'TODO.md', format: 'kiro' }] }, { 'TODO.md': plan });
+    await race(x, ['1.1 (P) one', '1.2 (P) two']);
+    expect(`${x.box.git('show', 'loop/x:TODO.md')}\n`).toBe(plan.replaceAll('[ ]', '[x]'));
+    await x.box.must('task', 'reject', '1.1', '--reason', 'Again');
+    expect(`${x.box.git('show', 'loop/x:TODO.md')}\n`).toBe(plan.replace('[ ] 1.2', '[x] 1.2'));
+  });
+
   test('a command with a paid standby runs again on the replayed tree', async () => {
     const paid = await reviewer(says('APPROVED'));
     const checks = [{ name: 'fit', chain: [{ run: CHECK }, { model: 'm', url: paid.url }] }];
