@@ -1,13 +1,41 @@
 import { whyUnrunnable } from '../checks/preflight.js';
+import { MINUTE } from '../core/base/time.js';
 import { agentsOf } from '../core/loop/agents.js';
 import { broken, fine, type NamedFinding } from '../core/report/finding.js';
+import { statIfPresent } from '../disk/read.js';
 import type { LoopEnvironment } from '../loop/environment.js';
 import type { Loop } from '../loop/loop.js';
-import { trySandboxAside, type Sandboxed } from '../loop/sandbox.js';
+import { fullPathsIn, trySandboxAside, type Sandboxed } from '../loop/sandbox.js';
+import { capture } from '../process/capture.js';
+import { succeeded } from '../process/ending.js';
 import type { Guardian } from '../process/guardian.js';
+import type { Surroundings } from '../process/run.js';
 import { examineVersion } from './tools.js';
 
-/** Whether each agent starts inside the sandbox. Whether that can be set up at all is the `workspace` gate's finding. */
+/** The files that the command, `setup`, `then` and the checks name by a full path, and that are there only outside the sandbox. */
+async function examineNamedFiles(
+  { work, setup, afterAccept, checks }: Sandboxed,
+  inside: Surroundings,
+): Promise<NamedFinding[]> {
+  const checkers = checks
+    .flatMap(({ chain }) => chain)
+    .map((checker) => (checker.is === 'run' ? checker.command : null));
+  const own = work.is === 'command' ? work.command : null;
+  const paths = [own, setup, afterAccept, ...checkers].flatMap((command) =>
+    command ? fullPathsIn(command, inside.env) : [],
+  );
+  const findings: NamedFinding[] = [];
+  for (const path of new Set(paths.filter((named) => statIfPresent(named)?.isFile()))) {
+    const { ending } = await capture(inside, { command: ['test', '-e', path], timeoutMs: MINUTE });
+    const finding = succeeded(ending)
+      ? fine('it is there')
+      : broken('it was not found inside', 'name it under sandbox.read');
+    findings.push({ name: `${path} in the sandbox`, ...finding });
+  }
+  return findings;
+}
+
+/** Whether the loop's programs start inside the sandbox. Whether that can be set up at all is the `workspace` gate's finding. */
 export async function examineSandbox(
   loop: Loop,
   config: Sandboxed,
@@ -26,6 +54,7 @@ export async function examineSandbox(
         findings.push({ name, ...(why === null ? fine('it is there; it was not run') : broken(why, cure)) });
       }
     }
+    findings.push(...(await examineNamedFiles(config, outer)));
   });
   return findings;
 }

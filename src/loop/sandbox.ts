@@ -1,11 +1,12 @@
 // A loop's sandbox, and trying whether it can be set up.
 import { mkdirSync, mkdtempSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import type { Env } from '../core/base/environment.js';
 import { attemptAsync } from '../core/base/reading.js';
 import { MINUTE } from '../core/base/time.js';
 import { pass, unknown, type Verdict } from '../core/base/verdict.js';
 import { agentsOf, programOf } from '../core/loop/agents.js';
-import type { LoopConfig, SandboxConfig } from '../core/loop/config.js';
+import type { Command, LoopConfig, SandboxConfig } from '../core/loop/config.js';
 import { removeTree } from '../disk/remove.js';
 import { capture, describeFailure } from '../process/capture.js';
 import { succeeded } from '../process/ending.js';
@@ -21,6 +22,15 @@ export type Sandboxed = LoopConfig & { readonly sandbox: SandboxConfig };
 
 export const isSandboxed = (config: LoopConfig): config is Sandboxed => config.sandbox !== undefined;
 
+/** The command's program, and the script of an interpreter, where they are named from `/` or `~/`. */
+export function fullPathsIn(command: Command, { HOME }: Env): string[] {
+  const words =
+    typeof command === 'string'
+      ? command.split(/\s+/).map((word) => word.replace(/^~(?=\/)/, (tilde) => HOME ?? tilde))
+      : command;
+  return words.slice(0, 2).filter((word) => word.startsWith('/'));
+}
+
 export function sandboxOf(
   loop: Loop,
   config: Sandboxed,
@@ -29,17 +39,13 @@ export function sandboxOf(
 ): WorkspaceSandbox {
   const { project } = loop;
   const commands = agentsOf(config).map((agent) => programOf(agent.config));
-  // The program, and the script of an interpreter.
-  const firstWords = commands.flatMap((command) =>
-    (typeof command === 'string' ? command.split(/\s+/) : command).slice(0, 2),
-  );
   return createSandbox({
     ...place,
     project,
     config: config.sandbox,
     env: workEnv,
     names: ownNames,
-    programs: firstWords.filter((word) => word.startsWith('/')),
+    programs: commands.flatMap((command) => fullPathsIn(command, workEnv)),
     secretFiles: fleet.config.envFile === null ? [] : [resolve(project.root, fleet.config.envFile)],
     rules: () => editRulesOf(loop),
   });

@@ -31,10 +31,16 @@ export function proposedSetup(folder: string): string | undefined {
   return presentIn(folder)[0]?.[1] ?? undefined;
 }
 
-export function setupStamp(workspace: string, setup: Command, mayRead: (path: string) => boolean): string {
+/** A sandbox has a home of its own, without what an earlier `setup` put in the real one. */
+export function setupStamp(
+  workspace: string,
+  setup: Command,
+  isSandboxed: boolean,
+  mayRead: (path: string) => boolean,
+): string {
   const paths = LOCKFILES.map(([file]) => join(workspace, file)).filter(
     (path) => mayRead(path) && statIfPresent(path) !== null,
   );
   const contents = paths.map((path) => readFileSync(path, 'latin1'));
-  return checksum([workspace, showCommand(setup), ...contents].join('\0'));
+  return checksum([workspace, showCommand(setup), ...contents, ...(isSandboxed ? ['sandbox'] : [])].join('\0'));
 }

@@ -1,4 +1,6 @@
 import { expect, test } from 'vitest';
+import { HOUR } from '../../src/core/base/time.js';
+import { record } from '../../src/loop/update.js';
 import { directLoop } from '../support/direct.js';
 import { sandbox } from '../support/sandbox.js';
 import { outside, reports, runs } from '../support/ticks.js';
@@ -59,6 +61,16 @@ test('on a timed schedule, done ends just the round', async () => {
   const loop = await directLoop(sandbox({ git: false }), config);
   const outcomes = [(await loop.tick(true)).outcome, (await loop.tick(true)).outcome, (await loop.tick(true)).outcome];
   expect([outcomes, loop.state().status.is]).toEqual([['ok', 'ok', 'not_due'], 'running']);
+});
+
+test('a firing that finishes a round which was left over goes on to its own', async () => {
+  const box = sandbox({ git: false });
+  const x = await directLoop(box, { command: 'true', schedule: 'every 1h', limits: { ticks_per_round: 2 } });
+  const anchor = Date.now() - HOUR;
+  const rounds = { anchor, servedUntil: anchor, nextAt: anchor + HOUR, open: { moment: anchor, ticks: 1 } };
+  await record(x.loop, { is: 'rounds', rounds, missed: 0 });
+  expect(await box.json('tick', 'x', '--if-due')).toMatchObject({ outcome: 'ok', iteration: 3 });
+  expect(x.state().rounds).toMatchObject({ servedUntil: anchor + HOUR, open: null });
 });
 
 test('a prompt of 2 MB arrives whole, and a command need not read it', async () => {

@@ -1,4 +1,6 @@
+import type { Instant } from '../../core/base/time.js';
 import { allAgentsHeld } from '../../core/loop/agent-holds.js';
+import { mayBeOwed } from '../../core/schedule/rounds.js';
 import { isAccepted } from '../../core/tick/judgement.js';
 import { createGuardian } from '../../process/guardian.js';
 import { tick, type Progress, type TickResult } from '../../tick/tick.js';
@@ -9,13 +11,17 @@ import { listenForStop } from '../signals.js';
 import { LOOP_ARGUMENT, type Call, type CommandSpec } from '../spec.js';
 import { tickData, tickExitCode, tickLines } from '../tick-result.js';
 
-/** A round goes on for as long as its ticks run to an end or another agent takes over, and the loop is still running. */
-function roundGoesOn({ outcome, state }: TickResult): boolean {
+/**
+ * A round goes on for as long as its ticks run to an end or another agent takes over, and the loop is still running.
+ * One that was left over from an earlier firing is followed by this firing's own.
+ */
+function roundGoesOn({ outcome, state }: TickResult, firedAt: Instant): boolean {
   const ended =
     outcome === 'limited'
       ? allAgentsHeld(state, Date.now()) === null
       : outcome !== 'not_due' && (isAccepted(outcome) || ['rejected', 'failed', 'timed_out'].includes(outcome));
-  return ended && state.status.is === 'running' && Boolean(state.rounds?.open);
+  const { status, rounds } = state;
+  return ended && status.is === 'running' && rounds !== null && (rounds.open !== null || mayBeOwed(rounds, firedAt));
 }
 
 export const command: CommandSpec = {
@@ -33,8 +39,9 @@ export const command: CommandSpec = {
       onProgress: (progress: Progress) =>
         out.terminal && 'line' in progress ? out.say(styled('dim', `  ${progress.line}`)) : undefined,
     };
+    const firedAt = Date.now();
     let result = await tick(loop, options);
-    while (flags.ifDue && roundGoesOn(result)) {
+    while (flags.ifDue && roundGoesOn(result, firedAt)) {
       const next = await tick(loop, options);
       // A round that ends for want of tasks has not failed.
       if (next.iteration === null && (next.exhausted || next.busy || next.outcome === 'not_due')) break;
