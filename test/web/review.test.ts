@@ -1,4 +1,4 @@
-import type { Locator, Page } from 'playwright-core';
+import type { Locator, Page, Route } from 'playwright-core';
 import { describe, expect, test } from 'vitest';
 import { projectOnGitHub } from '../github/project.js';
 import { directLoop, GIT } from '../support/direct.js';
@@ -154,7 +154,12 @@ describe.skipIf(noChromium)('the review, in Chromium', () => {
       error: { in_the_way: [{ title: 'build' }] },
     });
 
+    const held: Route[] = [];
+    await page.route('**/tasks/reject', (route) => void held.push(route), { times: 1 });
     await act(card(page, 'add'), 'Send back', 'Call it total');
+    await inDialog(page, 'Working…').waitFor();
+    for (let presses = 0; presses < 2; presses++) await page.keyboard.press('Escape');
+    await (await until('the request is sent', () => held[0])).continue();
     await page.getByRole('list', { name: 'The tasks in the way' }).getByText('build', { exact: true }).waitFor();
     expect(await states()).toBe('done done done blocked blocked');
     await passesAxe(page);

@@ -128,7 +128,8 @@ export function Dialog({ intent, onEnd }: { intent: Intent; onEnd: (acted: Acted
       ref={dialog}
       aria-labelledby="intent"
       onCancel={(event) => busy && event.preventDefault()}
-      onClose={() => onEnd(acted.current)}
+      // A second Escape closes it whatever onCancel says, and a refusal would then be shown to nobody.
+      onClose={() => (busy && acted.current === null ? dialog.current?.showModal() : onEnd(acted.current))}
       onKeyDownCapture={ignoreUnlessFresh}
       onClickCapture={ignoreUnlessFresh}
     >
