@@ -181,7 +181,7 @@ describe.skipIf(noChromium)('the review, in Chromium', () => {
     expect((await api('/loops/todo')).row.standing).toBe('idle');
 
     await page.goto(`${url}#/loops/todo`);
-    await act(page.getByRole('main'), 'Tell', 'Use tabs');
+    await act(page.getByRole('main'), 'Tell', `${'A pasted log. '.repeat(400)}Use tabs`);
     await page.locator('.banner', { hasText: 'Use tabs' }).waitFor();
     await todo.tick();
     expect(box.read('../prompt')).toMatch(/(?=[^]*Call it total)(?=[^]*Use tabs)/);

@@ -34,7 +34,7 @@ function Field({ label, is }: NonNullable<Wording['field']>): JSX.Element {
       {is === 'note' ? (
         <input name="reason" maxLength={4000} autoComplete="off" />
       ) : (
-        <textarea name="reason" maxLength={4000} rows={4} required onKeyDown={submitOnControlEnter} />
+        <textarea name="reason" rows={4} required onKeyDown={submitOnControlEnter} />
       )}
     </label>
   );
