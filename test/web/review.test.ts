@@ -162,6 +162,13 @@ describe.skipIf(noChromium)('the review, in Chromium', () => {
     await (await until('the request is sent', () => held[0])).continue();
     await page.getByRole('list', { name: 'The tasks in the way' }).getByText('build', { exact: true }).waitFor();
     expect(await states()).toBe('done done done blocked blocked');
+    await inDialog(page, 'Cancel').click();
+    await card(page, 'add')
+      .getByRole('button', { name: /^Send back/ })
+      .click();
+    expect(await page.getByRole('dialog').getByRole('textbox').inputValue()).toBe('Call it total');
+    await inDialog(page, 'Send back').click();
+    await page.getByRole('list', { name: 'The tasks in the way' }).waitFor();
     await passesAxe(page);
     await inDialog(page, 'Send back, and send 1 task back too').click();
     await sees(page, '1 task went back with it.');

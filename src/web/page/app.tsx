@@ -46,11 +46,12 @@ function Toast({ acted }: { acted: Acted | null }): JSX.Element {
   );
 }
 
-function Frame({ acted, onActed }: { acted: Acted | null; onActed: (acted: Acted) => void }): JSX.Element {
+function Frame({ readAgain }: { readAgain: () => void }): JSX.Element {
   const { path, params } = useRoute();
   const [section = '', name = '', tab = ''] = path;
   const span = SPANS.find((one) => one === params.get('span')) ?? '24h';
   const [intent, setIntent] = useState<Intent | null>(null);
+  const [acted, setActed] = useState<Acted | null>(null);
   const main = useRef<HTMLElement>(null);
   const pulse = useView<ProjectView>('/project', PACES.pulse);
   const project = valueIn(pulse);
@@ -111,10 +112,12 @@ function Frame({ acted, onActed }: { acted: Acted | null; onActed: (acted: Acted
       {intent && (
         <Dialog
           intent={intent}
+          onRefused={readAgain}
           onEnd={(result) => {
             setIntent(null);
             if (result === null) return;
-            onActed(result);
+            setActed(result);
+            readAgain();
             // The button that opened the dialog is about to go.
             main.current?.focus({ preventScroll: true });
           }}
@@ -125,10 +128,10 @@ function Frame({ acted, onActed }: { acted: Acted | null; onActed: (acted: Acted
 }
 
 export function App(): JSX.Element {
-  const [actions, setActions] = useState<readonly Acted[]>([]);
+  const [actions, setActions] = useState(0);
   return (
-    <Actions.Provider value={actions.length}>
-      <Frame acted={actions.at(-1) ?? null} onActed={(acted) => setActions([...actions, acted])} />
+    <Actions.Provider value={actions}>
+      <Frame readAgain={() => setActions((count) => count + 1)} />
     </Actions.Provider>
   );
 }

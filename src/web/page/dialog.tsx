@@ -25,7 +25,11 @@ function Accepts({ preview }: { preview: Answer<ApprovalPreview> | null }): JSX.
   );
 }
 
-function Field({ label, is }: NonNullable<Wording['field']>): JSX.Element {
+/** Words for an agent that were typed and not yet taken, so that they outlast a refusal or a stray Escape. */
+const drafts = new Map<string, string>();
+
+function Field({ label, is, draft }: NonNullable<Wording['field']> & { draft: string }): JSX.Element {
+  const [typedBefore] = useState(drafts.get(draft));
   return (
     <label class="field">
       <span>
@@ -34,7 +38,14 @@ function Field({ label, is }: NonNullable<Wording['field']>): JSX.Element {
       {is === 'note' ? (
         <input name="reason" maxLength={4000} autoComplete="off" />
       ) : (
-        <textarea name="reason" rows={4} required onKeyDown={submitOnControlEnter} />
+        <textarea
+          name="reason"
+          rows={4}
+          required
+          defaultValue={typedBefore}
+          onInput={({ currentTarget }) => drafts.set(draft, currentTarget.value)}
+          onKeyDown={submitOnControlEnter}
+        />
       )}
     </label>
   );
@@ -68,8 +79,16 @@ function shownIn(intent: Intent, preview: Answer<ApprovalPreview> | null, refuse
   return preview?.known ? { token: preview.value.token } : {};
 }
 
-export function Dialog({ intent, onEnd }: { intent: Intent; onEnd: (acted: Acted | null) => void }): JSX.Element {
+interface DialogProps {
+  intent: Intent;
+  /** What is behind the dialog may be out of date. */
+  onRefused: () => void;
+  onEnd: (acted: Acted | null) => void;
+}
+
+export function Dialog({ intent, onRefused, onEnd }: DialogProps): JSX.Element {
   const { verb } = intent;
+  const draft = `${pathOf(intent)} ${'task' in intent ? intent.task : ''}`;
   const { question, effect, button, field, danger } = wordingOf(intent);
   const previewed = 'loop' in intent && (verb === 'approve' || verb === 'discard') ? intent.loop : null;
   const dialog = useRef<HTMLDialogElement>(null);
@@ -118,7 +137,11 @@ export function Dialog({ intent, onEnd }: { intent: Intent; onEnd: (acted: Acted
       ...shownIn(intent, preview, refused),
     });
     setBusy(false);
-    if (!answer.known) return setRefused(answer);
+    if (!answer.known) {
+      onRefused();
+      return setRefused(answer);
+    }
+    drafts.delete(draft);
     if (previewed !== null) readDrift.delete(previewed);
     end(answer.value);
   }
@@ -145,7 +168,7 @@ export function Dialog({ intent, onEnd }: { intent: Intent; onEnd: (acted: Acted
         {verb === 'answer' && 'task' in intent && intent.shown.question && (
           <p class="prose muted">{intent.shown.question}</p>
         )}
-        {field && <Field {...field} />}
+        {field && <Field {...field} draft={draft} />}
         {(verb === 'pause' || verb === 'halt') && (
           <label>
             <input type="checkbox" name="now" /> Interrupt the running tick too

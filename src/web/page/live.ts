@@ -38,7 +38,7 @@ export const PACES = {
   commands: { ...SLOW, everyMs: 2 * MINUTE, gapMs: 10 * SECOND },
 } as const satisfies Record<string, Pace>;
 
-/** Counts the actions taken from this page. Each has every view read again at once. */
+/** Counts the actions sent from this page, taken or refused. Each has every view read again at once. */
 export const Actions = createContext(0);
 
 export interface View<T> {
