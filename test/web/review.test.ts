@@ -154,6 +154,7 @@ describe.skipIf(noChromium)('the review, in Chromium', () => {
       error: { in_the_way: [{ title: 'build' }] },
     });
 
+    await card(page, 'rename').getByRole('checkbox').check();
     const held: Route[] = [];
     await page.route('**/tasks/reject', (route) => void held.push(route), { times: 1 });
     await act(card(page, 'add'), 'Send back', 'Call it total');
@@ -175,6 +176,8 @@ describe.skipIf(noChromium)('the review, in Chromium', () => {
     await page.getByRole('button', { name: 'Dismiss' }).click();
     // The tasks that remain have new commits, and a card that still shows the old ones is refused.
     await card(page, 'add').waitFor({ state: 'detached' });
+    expect(await card(page, 'rename').getByRole('checkbox').isChecked()).toBe(true);
+    await card(page, 'rename').getByRole('checkbox').uncheck();
     for (const [title, button, words] of [
       ['rename', 'Drop', ''],
       ['fail', 'Drop', ''],

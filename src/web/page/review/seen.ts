@@ -6,8 +6,11 @@ import type { ReviewItem } from '../../../views/review/shape.js';
 const KEY = 'seen';
 const MOST_KEPT = 5000;
 
-const stampOf = ({ loop, task, ticks, commits }: ReviewItem): string =>
-  [loop, task, ticks.at(-1), commits.at(-1)].join(' ');
+/** Not by the ids of its commits: sending one task back gives every later one new ids for the same work. */
+function stampOf({ loop, task, ticks, accepted_at: at, commits, files }: ReviewItem): string {
+  const lines = files.reduce((all, { added, removed }) => all + (added ?? 0) + (removed ?? 0), 0);
+  return [loop, task, ticks.at(-1), at, commits.length, files.length, lines].join(' ');
+}
 
 export interface Seen {
   readonly has: (item: ReviewItem) => boolean;
