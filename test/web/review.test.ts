@@ -197,6 +197,8 @@ describe.skipIf(noChromium)('the review, in Chromium', () => {
     expect(box.read('../prompt')).toMatch(/(?=[^]*Call it total)(?=[^]*Use tabs)/);
     await todo.ticks(2);
     expect(box.read('../prompt')).toContain('Blue');
+    await page.getByRole('link', { name: 'Review' }).click();
+    await card(page, 'add').getByText('You said: Call it total').waitFor();
   });
 
   test('the diff has what a halt names and marks degraded work, and the drift is discarded from the review', async () => {

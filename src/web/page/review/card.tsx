@@ -138,6 +138,9 @@ export function Card({ item, seen, onSeen }: { item: ReviewItem; seen: boolean; 
               ))}
             </p>
             <Flags flags={flags} />
+            {item.feedback.map(({ text }, index) => (
+              <Long key={index} text={`You said: ${text}`} lines={3} class="" />
+            ))}
             <Summary text={item.summary} />
             <div class="spread">
               <p class="facts">
