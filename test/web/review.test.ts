@@ -126,6 +126,9 @@ describe.skipIf(noChromium)('the review, in Chromium', () => {
   test('a merge that would bring in unfinished work says so', async () => {
     const page = await open(`${(await night(['half'])).url}#/review`);
     await page.getByRole('list', { name: 'Branches' }).getByText('It has unfinished work: half').waitFor();
+    expect(await card(page, 'half').locator('header .tone-pass').count()).toBe(0);
+    await card(page, 'half').first().getByRole('button', { name: /^Drop/ }).click();
+    expect(await page.getByRole('dialog').innerText()).toContain('any work of it that was accepted stays');
   });
 
   test('a person sends back, drops, answers and tells, and the next ticks hear of it', async () => {

@@ -16,7 +16,8 @@ const switchName = (everywhere: boolean): string => `The kill switch of ${everyw
 
 function fateOfWork({ shown: { commits }, hasPullRequest }: Extract<Intent, { task: string }>): string {
   if (hasPullRequest) return 'Its pull request stays open, with its commits.';
-  if (commits === undefined || commits.length === 0) return 'No file and no commit is changed.';
+  if (commits === undefined) return 'No file and no commit is changed, so any work of it that was accepted stays.';
+  if (commits.length === 0) return 'No file and no commit is changed.';
   return 'Its commits are taken off the branch and parked, if what remains passes the checks.';
 }
 

@@ -105,7 +105,8 @@ function OwnDiff({ item: { loop, task, ticks, commits, flags } }: { item: Review
 export function Card({ item, seen, onSeen }: { item: ReviewItem; seen: boolean; onSeen: () => void }): JSX.Element {
   const { loop, task, title, commits, checks, flags, pull_request: pull, pull_request_status: status } = item;
   const troubles = pullRequestNotes(status);
-  const doubted = flags.length > 0 || troubles.length > 0 || checks.length === 0;
+  const unfinished = item.state !== 'done' && item.state !== 'review';
+  const doubted = unfinished || flags.length > 0 || troubles.length > 0 || checks.length === 0;
   const tone = flags.some(({ kind }) => kind === 'degraded') ? 'degraded' : doubted ? 'unknown' : 'pass';
   const about = { title, hasPullRequest: pull !== null, shown: { commits: [...commits] } };
   const mark = (
