@@ -87,6 +87,8 @@ describe.skipIf(noChromium)('the review, in Chromium', () => {
     await page.reload();
     await hasFocus('weaken');
     expect([await add.getByRole('checkbox').isChecked(), await add.locator('details').count()]).toEqual([true, 0]);
+    const busy = { status: 503, json: { error: { code: 'blind', message: 'git was busy' } } };
+    await page.route(/diff\?task=add/, (route) => route.fulfill(busy), { times: 1 });
     await add.getByRole('checkbox').uncheck();
     await add.locator('.patch').waitFor();
     expect(await page.locator('main :is(img, strong)').count()).toBe(0);

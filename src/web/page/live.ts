@@ -66,7 +66,9 @@ interface Seen<T> {
 
 function restMs(seen: Seen<unknown>, pace: Pace, revision: string): number {
   if (seen.lost !== null) return 2 * SECOND;
-  return Math.max(seen.revision === revision ? pace.everyMs : pace.gapMs, Math.min(3 * seen.tookMs, pace.slowestMs));
+  // What is read only once must not stay unavailable for good.
+  const everyMs = pace.everyMs === Infinity && !seen.answer.known ? 5 * SECOND : pace.everyMs;
+  return Math.max(seen.revision === revision ? everyMs : pace.gapMs, Math.min(3 * seen.tookMs, pace.slowestMs));
 }
 
 /** Infinity while the tab is hidden. */
