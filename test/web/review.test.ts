@@ -169,6 +169,7 @@ describe.skipIf(noChromium)('the review, in Chromium', () => {
     await page.getByRole('list', { name: 'The tasks in the way' }).getByText('build', { exact: true }).waitFor();
     expect(await states()).toBe('done done done blocked blocked');
     await inDialog(page, 'Cancel').click();
+    await page.locator('dialog').waitFor({ state: 'detached' });
     await card(page, 'add')
       .getByRole('button', { name: /^Send back/ })
       .click();
