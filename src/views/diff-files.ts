@@ -30,7 +30,7 @@ const LONGEST_LINE = 4000;
 /** A reviewer must see what is in the file, so these are spelled out and not dropped. */
 function spelled(text: string): string {
   return text.replace(
-    /(?!\t)[\p{Cc}\p{Bidi_Control}]/gu,
+    /(?!\t)[\p{Cc}\p{Bidi_Control}\u200b\u2028\u2029\u2060]/gu,
     (control) => `<U+${control.charCodeAt(0).toString(16).toUpperCase().padStart(4, '0')}>`,
   );
 }

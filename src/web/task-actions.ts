@@ -5,6 +5,7 @@ import { dropBlockedTask } from '../control/task.js';
 import { insist, Problem } from '../core/base/problem.js';
 import { plain, plural, shellWord } from '../core/base/text.js';
 import type { Project } from '../project/project.js';
+import { goOnLines } from '../views/go-on-lines.js';
 import { showTask } from '../views/tasks.js';
 import type { Acted, ActionOptions } from './action-options.js';
 
@@ -19,7 +20,10 @@ async function reasonShown(project: Project, id: string, shown: string | null): 
   return reason !== null && plain(reason) === shown ? reason : shown;
 }
 
-function toldOf({ task, later, parked, pullRequest, inPlace, tickedIn }: Rejected): Acted {
+async function toldOf(
+  project: Project,
+  { task, loop, later, parked, pullRequest, inPlace, tickedIn }: Rejected,
+): Promise<Acted> {
   const lines = [
     `“${task.title}” is ${task.state === 'todo' ? 'sent back, and its next tick has your reason' : task.state}.`,
     later.length > 0 && `${plural(later.length, 'task')} went back with it.`,
@@ -27,6 +31,7 @@ function toldOf({ task, later, parked, pullRequest, inPlace, tickedIn }: Rejecte
     pullRequest !== null && `Its pull request is still open: ${pullRequest}`,
     inPlace && 'Your own files are left as they are.',
     ...tickedIn.map((file) => `Your own ${file} still has this work ticked off. Untick it there.`),
+    ...(task.state === 'todo' || later.length > 0 ? await goOnLines(project, loop) : []),
   ];
   return { message: lines.filter(Boolean).join('\n'), warnings: [] };
 }
@@ -38,6 +43,7 @@ export function taskActions(project: Project): Record<string, (options: ActionOp
     drop: boolean,
   ): Promise<Acted> =>
     toldOf(
+      project,
       await rejectTask(project, given(task, 'task'), {
         reason,
         drop,
@@ -59,7 +65,8 @@ export function taskActions(project: Project): Record<string, (options: ActionOp
       const id = given(word, 'task');
       const shown = await reasonShown(project, id, given(question, 'question'));
       const { task } = await answerTask(project, id, reason, { shown });
-      return { message: `“${task.title}” is to do again, and its next tick has your answer.`, warnings: [] };
+      const told = `“${task.title}” is to do again, and its next tick has your answer.`;
+      return { message: [told, ...(await goOnLines(project, task.last_owner))].join('\n'), warnings: [] };
     },
   };
 }

@@ -27,6 +27,8 @@ test('a rejected task leaves the history, what remains is checked, and its next 
   ]);
   expect(box.git('for-each-ref', '--contains', old.commit!, 'refs/loopctl/x/parked')).not.toBe('');
   expect(await box.must('history', 'x')).toContain(`a person rejected ${old.id}: Write "right"`);
+  const [{ commits }] = (await box.json('report')).loops;
+  expect(commits.map(({ commit }) => commit)).toEqual([first.commit, box.git('rev-parse', 'loop/x^')]);
 
   willRun('two', 'cat "$OUTSIDE/two.prompt"; exit');
   await x.tick();

@@ -14,7 +14,7 @@ test('each file gets its own lines, whatever its name, kind or content', async (
   rmSync(box.path('gone'));
   rmSync(box.path('a link'));
   symlinkSync('elsewhere', box.path('a link'));
-  box.write('b é.txt', 'one\ndiff --git a/x b/x\n\x1b[8m\u202e');
+  box.write('b é.txt', 'one\ndiff --git a/x b/x\n\x1b[8m\u202e\u200b');
   box.write('c.bin', Buffer.from([0, 1]));
   const { files } = await (await serve(box)).api('/loops/docs/diff');
   expect(files).toMatchObject([
@@ -27,7 +27,7 @@ test('each file gets its own lines, whatever its name, kind or content', async (
     { is: 'same', before: 1, after: 1, text: 'one' },
     { is: 'removed', before: 2, after: null, text: '-- two' },
     { is: 'added', before: null, after: 2, text: 'diff --git a/x b/x' },
-    { is: 'added', before: null, after: 3, text: '<U+001B>[8m<U+202E>' },
+    { is: 'added', before: null, after: 3, text: '<U+001B>[8m<U+202E><U+200B>' },
   ]);
 });
 

@@ -79,6 +79,18 @@ test('review offers no merge that brings back a commit which was taken out along
   expect(filesEverIn(box, 'main')).toEqual(['tick-1']);
 });
 
+test('review offers only the accepted work of a branch that was moved or renamed', async () => {
+  const { box, loop } = await afterKey();
+  await loop.tick();
+  const command = `git merge ${box.git('rev-parse', 'loop/x').slice(0, 10)}`;
+  box.git('branch', '-m', 'loop/x', 'other');
+  expect((await box.json('review')).merges).toMatchObject([
+    { clean: null, reason: expect.stringContaining('gone'), command },
+  ]);
+  box.git('branch', 'loop/x', 'main');
+  expect((await box.json('review')).merges).toMatchObject([{ clean: null, command }]);
+});
+
 test("a person's amendment to a merged commit of the loop's is not undone", async () => {
   const box = sandbox();
   const loop = await directLoop(box, {

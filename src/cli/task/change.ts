@@ -6,7 +6,7 @@ import { TASK_STATES, type Severity } from '../../core/tasks/tasks.js';
 import { oneLine, shellWord } from '../../core/base/text.js';
 import { listReaders } from '../../fleet/sync-sources.js';
 import { openLoop } from '../../loop/loop.js';
-import { goOnLines } from '../go-on-lines.js';
+import { goOnLines } from '../../views/go-on-lines.js';
 import type { Output } from '../output.js';
 import type { Call } from '../spec.js';
 import { stateMark, hintIfNobodyReads } from './lines.js';

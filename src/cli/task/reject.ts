@@ -3,7 +3,7 @@ import { EXIT } from '../../core/base/problem.js';
 import { oneLine, plural, shellWord } from '../../core/base/text.js';
 import { findProject } from '../../project/project.js';
 import { checkView } from '../../views/history.js';
-import { goOnLines } from '../go-on-lines.js';
+import { goOnLines } from '../../views/go-on-lines.js';
 import { columns, styled, type Text } from '../output.js';
 import { parkedSteps } from '../parked-lines.js';
 import { listenForStop } from '../signals.js';

@@ -60,6 +60,8 @@ export function activityIn(events: Iterable<Dated>, present: HeldState, since: I
   let asked = 0;
   let returned = 0;
   const sentBack = new Set<string | undefined>();
+  /** By task, the id that a rejection gave to its last commit before it. */
+  const rewritten = new Map<string | undefined, string>();
   const counted = new Set<number>();
 
   const countTick = (summary: TickSummary): void => {
@@ -77,7 +79,9 @@ export function activityIn(events: Iterable<Dated>, present: HeldState, since: I
     if (agent !== null) agents.set(agent, countAgentTick(agents.get(agent), standing));
     if (summary.outcome === 'ok' && summary.task?.question) asked++;
     if (summary.returned) returned++;
-    if (isNotable(summary) && !sentBack.has(summary.task?.id)) notable.push(summary);
+    const commit = summary.commit && (rewritten.get(task?.id) ?? summary.commit);
+    if (commit !== null) rewritten.delete(task?.id);
+    if (isNotable(summary) && !sentBack.has(task?.id)) notable.push({ ...summary, commit });
   };
 
   for (const { at, event } of events) {
@@ -99,8 +103,11 @@ export function activityIn(events: Iterable<Dated>, present: HeldState, since: I
     }
     if (event.is === 'charged') spent = addCharge(spent, event.charge);
     else if (event.is === 'settled' || event.is === 'waiting') countTick(event.summary);
-    else if (event.is === 'sent_back') for (const { task } of event.rejection.tasks) sentBack.add(task);
-    else if (event.is === 'incident') {
+    else if (event.is === 'sent_back') {
+      for (const { task } of event.rejection.tasks) sentBack.add(task);
+      for (const [task, commit] of Object.entries(event.rejection.rewritten))
+        if (!rewritten.has(task)) rewritten.set(task, commit);
+    } else if (event.is === 'incident') {
       incidents[event.kind] = (incidents[event.kind] ?? 0) + 1;
       const key = `${event.kind} ${event.subject}`;
       if (!details.has(key)) details.set(key, event.detail);

@@ -16,6 +16,8 @@ export interface BranchWork extends Omit<Unmerged, 'commits'> {
   readonly commits: readonly TickCommit[];
   /** Tick-offs, and a person's own. */
   readonly others: readonly BranchCommit[];
+  /** The last accepted commit. */
+  readonly pin: string;
   /** The base's name, and where it is now. */
   readonly into: string;
   readonly tip: string;
@@ -45,7 +47,7 @@ export async function branchWork(loop: Loop, { branch, lanes }: LoopState): Prom
   const oldBase = ofOldBase.size > 0 ? base : null;
   const ownIds = unmerged.commits.flatMap(({ id }) => (ofOldBase.has(id) ? [] : id));
   const others = unmerged.commits.filter(({ id }) => !byTicks.has(id));
-  return { ...unmerged, commits, others, into, tip, oldBase, ownIds };
+  return { ...unmerged, commits, others, pin, into, tip, oldBase, ownIds };
 }
 
 /** What the pull request that ends in `pin` adds to the base, as GitHub shows it. */
@@ -63,12 +65,11 @@ export async function pullRequestWork(
 
 export async function mergeView(
   loop: Loop,
-  { commits, others, range, conflicts, fastForward, into, oldBase, ownIds }: BranchWork,
+  { commits, others, range, conflicts, fastForward, pin, into, oldBase, ownIds }: BranchWork,
   plans: readonly string[],
 ): Promise<MergeView> {
   const checkout = personsCheckout(loop.project);
   const branch = branchOf(loop);
-  const merge = `git merge ${branch}`;
   const seen = await attemptAsync(() =>
     together([
       git(checkout, [
@@ -81,6 +82,7 @@ export async function mergeView(
         '--untracked-files=all',
       ]),
       git(checkout, ['diff-tree', '-r', '-z', '--name-only', '--no-renames', range.from, range.to]),
+      resolve(checkout, `refs/heads/${branch}`),
     ]),
   );
   const about = {
@@ -102,11 +104,17 @@ export async function mergeView(
       command: `git switch ${shellWord(into)} && ${pick}`,
     };
   }
-  if (!seen.known) return { ...about, clean: null, conflicts, reason: seen.why, command: merge };
+  if (!seen.known) return { ...about, clean: null, conflicts, reason: seen.why, command: `git merge ${branch}` };
+  const isAccepted = seen.value[2] === pin;
+  const merge = `git merge ${isAccepted ? branch : pin.slice(0, 10)}`;
   const [[heading = '', ...status], changed] = [splitNul(seen.value[0]), splitNul(seen.value[1])];
   const current = heading.slice('## '.length).split('...')[0];
   const command = current === into ? merge : `git switch ${shellWord(into)} && ${merge}`;
   const view = { ...about, command };
+  if (!isAccepted) {
+    const reason = `it is ${seen.value[2] === null ? 'gone' : 'not at the last accepted commit'}. To take only the work that is listed, merge that commit`;
+    return { ...view, clean: null, conflicts, reason };
+  }
   if (conflicts.length > 0) {
     const areTickOffs = conflicts.every((path) => plans.includes(inProject(loop.project, path)));
     const cure = areTickOffs ? ' only in its list of tasks. First run `loopctl task sync`, and commit that' : '';

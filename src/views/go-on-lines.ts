@@ -1,7 +1,7 @@
 import { machineOf } from '../core/fleet/machines.js';
 import { loopAt, loopExists } from '../loop/loop.js';
 import type { Project } from '../project/project.js';
-import { loopStatus } from '../views/status.js';
+import { loopStatus } from './status.js';
 
 /** What to type so that the loop `owner` takes up a task that is `todo` again, unless it will by itself. */
 export async function goOnLines(project: Project, owner: string | null): Promise<string[]> {
