@@ -1,6 +1,8 @@
 import { existsSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
+import { editableInstallNotes } from '../../src/cli/create-python.js';
 import { steer } from '../../src/control/steer.js';
+import { projectAt } from '../../src/project/project.js';
 import { directLoop } from '../support/direct.js';
 import { sandbox } from '../support/sandbox.js';
 
@@ -66,6 +68,21 @@ describe('create', () => {
       '.loops/x/PROMPT.md',
       '.loops/x/loop.yaml',
     ]);
+  });
+
+  test('warns of a Python environment that imports from the checkout, where no check would see the work', async () => {
+    const box = sandbox();
+    const packages = '.venv/lib/python3.12/site-packages';
+    box.env.VIRTUAL_ENV = box.path('.venv');
+    box.write(`${packages}/others.pth`, `${box.root}-other/src\n${box.path(packages)}/a.egg\n`);
+    const notes = () => editableInstallNotes(projectAt(box.host, box.root));
+    expect(notes()).toEqual([]);
+    box.write(`${packages}/__editable___app_finder.py`, `MAPPING = {'app': '${box.path('app')}'}\n`);
+    expect(notes()).toHaveLength(1);
+    box.write(`${packages}/__editable___app_finder.py`, '');
+    box.write(`${packages}/app.pth`, `${box.root}\n`);
+    const printed = await box.must('create', 'x', '--worktree', '--check', 'pytest', '--', 'true');
+    expect(printed).toMatch(/Note: .*editable install.*PYTHONPATH/);
   });
 
   test.each([

@@ -14,6 +14,7 @@ import { MOST_PROMPT_BYTES } from '../../loop/standing-prompt.js';
 import { projectToStart, type Project } from '../../project/project.js';
 import { personsCheckout } from '../../workspace/location.js';
 import { brakesOf } from '../brake-lines.js';
+import { editableInstallNotes } from '../create-python.js';
 import { plansHint, previewLines, previewPlan, type TaskFlags, tasksFrom } from '../create-tasks.js';
 import { stateFields } from '../loop-lines.js';
 import { amountOfDollars, wholeNumber } from '../numbers.js';
@@ -158,6 +159,7 @@ async function surprises({ project }: Loop, { config, worktree }: Approval, work
   return [
     ...unseenPlans,
     ...uncommitted,
+    ...(worktree !== null && config.checks.length > 0 ? editableInstallNotes(project) : []),
     ...(dirty ? ['you have uncommitted changes, and the worktree has only what is committed'] : []),
   ];
 }
