@@ -1,5 +1,5 @@
 import { mkdirSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, posix } from 'node:path';
 import { whyCostIsUnmeasurable } from '../agents/pricing.js';
 import { renderLoopFile, type LoopDraft } from '../config/template.js';
 import { agentsOf } from '../core/loop/agents.js';
@@ -16,6 +16,7 @@ import { loopExists, type Loop } from '../loop/loop.js';
 import { isSandboxed, trySandboxAside } from '../loop/sandbox.js';
 import { updateLoop } from '../loop/update.js';
 import { createGuardian } from '../process/guardian.js';
+import type { Project } from '../project/project.js';
 import { proposedSetup } from '../workspace/lockfiles.js';
 import { afterApproval, type Approved } from './approve.js';
 import { scaffoldProject } from './scaffold.js';
@@ -32,6 +33,18 @@ function refuseIfTaken(loop: Loop): void {
   );
 }
 
+/** A package of a JavaScript monorepo has no lockfile of its own, and is installed from the nearest one above it. */
+export function setupFor(folder: string, { repository }: Project): string | undefined {
+  const own = proposedSetup(folder);
+  if (own !== undefined || statIfPresent(join(folder, 'package.json')) === null) return own;
+  const depth = (repository?.prefix ?? '').split('/').length - 1;
+  for (let level = 1, up = '..'; level <= depth; level++, up = posix.join(up, '..')) {
+    const above = proposedSetup(join(folder, up));
+    if (above !== undefined && /^(?:npm|pnpm|yarn|bun) /.test(above)) return `cd ${up} && ${above}`;
+  }
+  return undefined;
+}
+
 function completed({ project }: Loop, draft: LoopDraft): LoopDraft {
   const inWorktree = draft.workspace
     ? draft.workspace === 'worktree'
@@ -39,7 +52,7 @@ function completed({ project }: Loop, draft: LoopDraft): LoopDraft {
   // Each lane reserves its share, so with many a quarter would leave them no room.
   const share = Math.min(SHARE_PER_TICK, 1 / (2 * (draft.lanes ?? 1)));
   const costPerTick = draft.maxCost === undefined ? undefined : Number((draft.maxCost * share).toPrecision(3));
-  const setup = draft.setup ?? (inWorktree ? proposedSetup(project.root) : undefined);
+  const setup = draft.setup ?? (inWorktree ? setupFor(project.root, project) : undefined);
   return {
     ...draft,
     costPerTick: draft.costPerTick ?? costPerTick,

@@ -4,7 +4,7 @@ import { editableInstallNotes } from '../../src/cli/create-python.js';
 import { steer } from '../../src/control/steer.js';
 import { projectAt } from '../../src/project/project.js';
 import { directLoop } from '../support/direct.js';
-import { sandbox } from '../support/sandbox.js';
+import { LOOPCTL, sandbox, start } from '../support/sandbox.js';
 
 test.each([
   ['running', { pause: 'paused', resume: 'running', halt: 'halted', approve: 'running' }],
@@ -68,6 +68,19 @@ describe('create', () => {
       '.loops/x/PROMPT.md',
       '.loops/x/loop.yaml',
     ]);
+  });
+
+  test('in a package of a monorepo says where commands run, and with --project installs from the top', async () => {
+    const box = sandbox({ files: { 'package-lock.json': '{}', 'apps/web/package.json': '{}' } });
+    const create = async (...args: string[]) => {
+      const options = { cwd: box.path('apps/web'), env: box.env };
+      return (await start(process.execPath, [LOOPCTL, 'create', ...args, '--worktree', '--', 'true'], options).ended)
+        .stdout;
+    };
+    expect(await create('x')).toContain(`start from ${box.root}, not from apps/web`);
+    const own = await create('y', '--project', '.');
+    expect(own).toMatch(/Setup +cd \.\.\/\.\. && npm ci/);
+    expect(own).not.toContain('Note:');
   });
 
   test('warns of a Python environment that imports from the checkout, where no check would see the work', async () => {

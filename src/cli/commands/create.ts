@@ -136,6 +136,16 @@ function tooFewTicks(name: string, openTasks: number, iterations: number | null)
   return [`the plan has ${openTasks} open tasks, and the loop halts after ${plural(iterations, 'tick')}. ${cure}`];
 }
 
+/** Only --tasks is read from the folder that it was typed in. */
+function belowTheProject({ host, flags, args }: CreateCall, { name, project }: Loop): string[] {
+  const here = relative(project.root, host.cwd);
+  const isChosen = flags.project !== undefined || Boolean(host.env.LOOPCTL_PROJECT);
+  if (here === '' || isChosen || (flags.check ?? flags.scope ?? flags.setup ?? args[1]) === undefined) return [];
+  return [
+    `commands and --scope start from ${project.root}, not from ${here}. For a loop of this folder: loopctl remove ${name}, and create it again with --project .`,
+  ];
+}
+
 /** What would surprise a person on their first run. */
 async function surprises({ project }: Loop, { config, worktree }: Approval, workspace: string): Promise<string[]> {
   const taskFiles = config.tasks.flatMap((source) => (source.is === 'file' ? [source.path] : []));
@@ -212,6 +222,7 @@ export const command: CommandSpec = {
     const hint = call.flags.tasks === undefined ? plansHint(project) : [];
     const warnings = [
       ...created.warnings,
+      ...belowTheProject(call, loop),
       ...(plan?.warnings ?? []),
       ...tooFewTicks(name, plan?.preview?.open ?? 0, approval.config.limits.iterations),
       ...(await surprises(loop, approval, workspaceFolder(loop, created.state))),
