@@ -83,6 +83,15 @@ describe('create', () => {
     expect(own).not.toContain('Note:');
   });
 
+  test("names a check's program and a lockfile that git ignores, since the worktree has neither", async () => {
+    const box = sandbox({ files: { '.gitignore': '.venv\npackage-lock.json\n', '.venv/bin/pytest': '#!/bin/sh\n' } });
+    const create = (name: string) =>
+      box.must('create', name, '--worktree', '--check', '.venv/bin/pytest', '--', 'true');
+    expect(await create('x')).toContain('.venv/bin/pytest is not committed');
+    box.write('package-lock.json', '{}');
+    expect(await create('y')).toContain('`npm ci` needs a lockfile that is not committed');
+  });
+
   test('warns of a Python environment that imports from the checkout, where no check would see the work', async () => {
     const box = sandbox();
     const packages = '.venv/lib/python3.12/site-packages';

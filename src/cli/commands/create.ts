@@ -1,7 +1,7 @@
 import { join, relative, resolve } from 'node:path';
 import { ADAPTERS } from '../../agents/adapters.js';
 import type { LoopDraft } from '../../config/template.js';
-import { createLoop } from '../../control/create.js';
+import { createLoop, setupFor } from '../../control/create.js';
 import { AGENT_NAMES, PLAN_FORMATS, type Prices } from '../../core/loop/config.js';
 import { EXIT, Problem } from '../../core/base/problem.js';
 import { attemptAsync } from '../../core/base/reading.js';
@@ -147,7 +147,11 @@ function belowTheProject({ host, flags, args }: CreateCall, { name, project }: L
 }
 
 /** What would surprise a person on their first run. */
-async function surprises({ project }: Loop, { config, worktree }: Approval, workspace: string): Promise<string[]> {
+async function surprises(
+  { name, project }: Loop,
+  { config, worktree }: Approval,
+  workspace: string,
+): Promise<string[]> {
   const taskFiles = config.tasks.flatMap((source) => (source.is === 'file' ? [source.path] : []));
   const unseenPlans = taskFiles
     .filter(
@@ -155,10 +159,17 @@ async function surprises({ project }: Loop, { config, worktree }: Approval, work
         config.work.is === 'agent' && statIfPresent(join(project.root, path)) && !statIfPresent(join(workspace, path)),
     )
     .map((path) => `${path} is not committed: the agent gets each task's text, but cannot read the rest of the plan`);
-  const scripts = worktree === null || config.work.is !== 'command' ? [] : executedFiles(config.work.command);
+  // `setup` may make what the checks run, as it does a virtual environment.
+  const checkers = config.setup === null ? config.checks.flatMap(({ chain }) => chain) : [];
+  const commands = [config.work, ...checkers].flatMap((one) => ('command' in one ? [one.command] : []));
+  const scripts = worktree === null ? [] : [...new Set(commands.flatMap(executedFiles))];
   const uncommitted = scripts
     .filter((path) => statIfPresent(join(project.root, path)) && !statIfPresent(join(workspace, path)))
     .map((path) => `${path} is not committed, so the worktree does not have it`);
+  const lacksLockfile =
+    config.setup === setupFor(project.root, project) &&
+    statIfPresent(workspace) !== null &&
+    config.setup !== setupFor(workspace, project);
   const status =
     worktree === null ? null : await attemptAsync(() => git(personsCheckout(project), ['status', '--porcelain']));
   const dirty =
@@ -169,6 +180,9 @@ async function surprises({ project }: Loop, { config, worktree }: Approval, work
   return [
     ...unseenPlans,
     ...uncommitted,
+    ...(lacksLockfile
+      ? [`\`${config.setup}\` needs a lockfile that is not committed. Commit it, or change setup: loopctl edit ${name}`]
+      : []),
     ...(worktree !== null && config.checks.length > 0 ? editableInstallNotes(project) : []),
     ...(dirty ? ['you have uncommitted changes, and the worktree has only what is committed'] : []),
   ];
