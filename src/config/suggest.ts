@@ -70,6 +70,9 @@ export function cureForUnknownKey(key: string, parents: readonly string[], keys:
   }
   const { place } = best;
   if (isHere(place)) return `Did you mean ${place.join('.')}?`;
+  // Nothing can be indented under `agent: claude`, which is what `create` writes.
+  if (parents.length === 0 && place.length === 2 && place[0] === 'agent')
+    return `Did you mean ${place.join('.')}? Write it beside the agent's name: agent: { name: NAME, ${place[1]}: … }`;
   const where = place.length > 1 ? `indented under ${place.at(-2)}:` : 'at the top level, not indented';
   return `Did you mean ${place.join('.')}? Write ${place.at(-1)}: ${where}`;
 }

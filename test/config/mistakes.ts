@@ -25,6 +25,7 @@ export const LOOP_MISTAKES: Row[] = [
   ['a key indented too far', `${agent}limits:\n  schedule: every 1h`, 3, 'at the top level'],
   ["another tool's word", `${agent}budget: 3`, 2, 'limits.cost'],
   ['a model beside the agent', `${agent}model: opus`, 2, 'agent.model'],
+  ['permissions beside the agent', `${agent}permissions: shell`, 2, 'agent: { name: NAME, permissions: … }'],
   ['a prompt in the file', `${agent}prompt: do it`, 2, 'PROMPT.md'],
   ['a key like no other', `${agent}limits: {zzzzzz: 1}`, 2, 'use one of: iterations, cost'],
   ["a key of Object's", `${agent}constructor: 1`, 2, 'unknown key constructor'],
