@@ -29,6 +29,9 @@ export async function testReceivers(project: Project, fleet: FleetConfig, guardi
   const tries = receiversOf(fleet).map(async (receiver) => {
     const delivery = await send(sender, guardian, receiver.config, alertFrom(project));
     if (delivery.is === 'delivered') attempt(() => noteTested(project, addressSum(sender, receiver)));
+    // A script whose variables are unset may tell nobody, and still exit 0.
+    if (delivery.is === 'delivered' && receiver.config.is === 'run' && sender.envFailure !== null)
+      return { name: receiver.name, ...fail(`the command ran without its env_file: ${sender.envFailure}`) };
     return { name: receiver.name, ...verdictOn(delivery, 'delivered') };
   });
   if (fleet.heartbeat !== null) {

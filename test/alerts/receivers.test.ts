@@ -4,7 +4,7 @@ import { pingHeartbeat } from '../../src/alerts/heartbeat.js';
 import { request } from '../../src/alerts/http.js';
 import { bookTurn } from '../../src/alerts/rate-limit.js';
 import { desktopCall } from '../../src/alerts/receivers/desktop.js';
-import { inspectReceivers } from '../../src/alerts/try.js';
+import { inspectReceivers, testReceivers } from '../../src/alerts/try.js';
 import { testAlert } from '../../src/core/alerts/alert.js';
 import { DEFAULT_FLEET } from '../../src/core/loop/config.js';
 import { insist } from '../../src/core/base/problem.js';
@@ -169,6 +169,14 @@ test('an env_file that is gone does not silence a receiver that can do without i
   await halt();
   await deliver();
   expect(hook.heard()).toEqual(['start halted manual']);
+});
+
+test('a test alert does not pass at a command that ran without its env_file', async () => {
+  const { project, guardian } = await alertedProject();
+  const fleet = { ...DEFAULT_FLEET, alerts: [{ is: 'run', command: 'cat' } as const], envFile: 'gone' };
+  expect(await testReceivers(project, fleet, guardian)).toMatchObject([
+    { verdict: 'fail', reason: expect.stringMatching(/without its env_file.*gone/) },
+  ]);
 });
 
 test('a failing command gives away no secret and no address', async () => {
