@@ -1,5 +1,6 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { incidentHeadline } from '../../src/core/alerts/alert.js';
 import { parseSince } from '../../src/core/report/since.js';
 import { insist } from '../../src/core/base/problem.js';
 import { known } from '../../src/core/base/reading.js';
@@ -60,6 +61,10 @@ test('a log that cannot be read is unavailable, exit 3, and never an empty list'
   const { code, stdout } = await box.run('incidents');
   expect(code).toBe(3);
   expect(stdout).toMatch(/docs +halted.*incidents of api are unavailable/s);
+});
+
+test("the end of a failing setup claims no success, since a lane's also ends when its tasks run out", () => {
+  expect(incidentHeadline('failing', 'setup', 'end')).toBe('is no longer failing on setup');
 });
 
 test('a time is a duration ago, the last such time of day, or a date', () => {

@@ -51,7 +51,7 @@ const HEADLINES: Readonly<Record<IncidentKind, (subject: string) => Record<Notic
   }),
   failing: (what) =>
     what === 'setup'
-      ? { start: 'is failing: its setup failed', end: 'is no longer failing: it is set up' }
+      ? { start: 'is failing: its setup failed', end: 'is no longer failing on setup' }
       : { start: 'is failing: its scheduled round failed', end: 'is no longer failing: a tick has succeeded' },
   held: (gate) => ({ start: `is held on ${gate} until you act`, end: `is no longer held on ${gate}` }),
   overdue: (name) => ({ start: `is overdue: ${name}`, end: `is no longer overdue: ${name}` }),
