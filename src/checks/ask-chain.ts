@@ -2,6 +2,7 @@ import { runChain } from '../core/checks/chain.js';
 import type { Answer } from '../core/checks/check-record.js';
 import type { CheckConfig, CheckerConfig } from '../core/loop/config.js';
 import { reviewRequest, type ReviewedWork } from '../core/checks/reviewer-request.js';
+import { attemptAsync } from '../core/base/reading.js';
 import { oneLine } from '../core/base/text.js';
 import { pass, type Verdict } from '../core/base/verdict.js';
 import type { ChecksRun } from './check-request.js';
@@ -38,10 +39,18 @@ export async function askChain(run: ChecksRun, check: CheckConfig, file: string 
       const by = checker.name === check.name ? '' : ` by ${checker.name}`;
       const action = `check ${check.name}${by}${file === null ? '' : `: ${oneLine(file)}`}`;
       run.onAction(action);
+      const mostRetries = checker.is === 'run' ? (checker.retries ?? 0) : 0;
+      const mark = mostRetries > 0 && run.markFiles ? await attemptAsync(run.markFiles) : null;
       const first = await askOne(run, checker, file);
       if (checker.is === 'run' && checker.answer === 'exit') unended ??= first.unended;
-      const retries = checker.is === 'run' && first.verdict === 'fail' ? (checker.retries ?? 0) : 0;
+      const retries = first.verdict === 'fail' ? mostRetries : 0;
       for (let retry = 1; retry <= retries && !signal?.aborted; retry++) {
+        // A snapshot test writes the file that it missed, and would then pass on a file that is never committed.
+        const cleared = mark?.known ? await attemptAsync(mark.value) : mark;
+        if (cleared?.known === false) {
+          run.onAction(`${action} is not retried, since the files that it added could not be deleted: ${cleared.why}`);
+          break;
+        }
         run.onAction(`${action} failed: retry ${retry} of ${retries}`);
         // A retry that could not check takes nothing from the failure that was seen.
         const again = await askOne(run, checker, file);

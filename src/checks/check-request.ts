@@ -25,6 +25,8 @@ export interface ChecksRequest {
   readonly onAction: (line: string) => void;
   /** Whether an earlier check has changed the work, which is then not worth paying for. */
   readonly isOutdated?: () => Promise<boolean>;
+  /** Called before a command that may be retried. What it gives deletes the files that have been added since. */
+  readonly markFiles?: () => Promise<() => Promise<void>>;
   /** Awaited before and after each agent or model checker. */
   readonly beforePaid: () => Promise<void>;
   readonly onSpend: (spend: Spend) => Promise<void>;

@@ -47,7 +47,7 @@ function situation(loop: ReadableStatus): string {
   return loop.next_tick_at ? `next tick at ${clock(loop.next_tick_at)}` : 'between ticks';
 }
 
-function alertNotes(loop: ReadableStatus): string[] {
+export function alertNotes(loop: ReadableStatus): string[] {
   if (loop.undelivered_alerts === null) return [`unavailable: ${loop.undelivered_alerts_reason}`];
   return loop.undelivered_alerts.map(
     ({ receiver, waiting, why }) => `${plural(waiting, 'alert')} undelivered to ${receiver}: ${why}`,

@@ -1,6 +1,7 @@
 import { basename, join } from 'node:path';
 import { receiversOf } from '../alerts/cursor.js';
 import { deliverAlerts } from '../alerts/deliver.js';
+import { pingHeartbeat } from '../alerts/heartbeat.js';
 import { onceIn } from '../alerts/rate-limit.js';
 import { send } from '../alerts/send.js';
 import { lastApprovedFleet, openSender } from '../alerts/sender.js';
@@ -42,6 +43,12 @@ export async function announce(loop: Loop, guardian: Guardian): Promise<{ nextAt
   if (!hasListeners(loop.project)) return { nextAt: null };
   const [delivery] = await Promise.all([deliverAlerts(loop, guardian), publish(loop, guardian)]);
   return delivery;
+}
+
+/** Never rejects. */
+export async function heartbeat({ project }: Loop): Promise<void> {
+  const fleet = readFleetApproval(project);
+  if (fleet.known && fleet.value.config.heartbeat !== null) await pingHeartbeat(project);
 }
 
 /** Without the journal nothing can keep track of this alert, so it has no all-clear, and is repeated while it lasts. */

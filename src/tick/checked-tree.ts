@@ -30,13 +30,15 @@ async function changesTo(tick: TickContext, tree: string): Promise<CheckChanges>
 }
 
 /** `tree` is what the worktree held before the checks. Their edits to its files stay. */
-export async function removeWhatChecksAdded(
-  tick: TickContext,
-  tree: string,
-): Promise<{ tree: string; edited: readonly string[] }> {
+export async function removeWhatChecksAdded(tick: TickContext, tree: string): Promise<CheckChanges & { tree: string }> {
   const { edited, leftBehind } = await changesTo(tick, tree);
   if (leftBehind.length > 0) removeLeftBehind(tick, leftBehind);
-  return { tree: insist(await tick.inspect(leftBehind.length > 0)).found.tree as string, edited };
+  return { tree: insist(await tick.inspect(leftBehind.length > 0)).found.tree as string, edited, leftBehind };
+}
+
+async function markFiles(tick: TickContext): Promise<() => Promise<void>> {
+  const tree = insist(await tick.inspect(true)).found.tree as string;
+  return async () => void (await removeWhatChecksAdded(tick, tree));
 }
 
 export async function checkUntilUnchanged(tick: TickContext, options: CheckOptions): Promise<CheckedTree> {
@@ -47,12 +49,16 @@ export async function checkUntilUnchanged(tick: TickContext, options: CheckOptio
   for (let runs = 1, { tree } = options; ; runs++) {
     const before = tree;
     const isOutdated = async (): Promise<boolean> => (await changesTo(tick, before)).edited.length > 0;
-    const checked = await checkWork(tick, { ...options, tree, isOutdated });
+    const checked = await checkWork(tick, { ...options, tree, isOutdated, markFiles: () => markFiles(tick) });
     events.push(...checked.events);
     results = keepingFlaky(checked.results, results);
     const kept = await attemptAsync(() => removeWhatChecksAdded(tick, before));
     if (!kept.known) return { tree, results, events, unseen: kept.why };
-    const { edited } = kept.value;
+    const { edited, leftBehind } = kept.value;
+    if (leftBehind.length > 0)
+      options.onAction(
+        `what the checks added is deleted, and will not be committed: ${oneLine(leftBehind.join(', '), 300)}`,
+      );
     if (edited.length === 0) return { tree, results, events };
 
     ({ tree } = kept.value);

@@ -1,6 +1,6 @@
 // `run`: one loop, tick after tick in each of its lanes, until there is nothing more that it can do by itself.
 import { Problem } from '../core/base/problem.js';
-import type { Instant } from '../core/base/time.js';
+import { MINUTE, type Instant } from '../core/base/time.js';
 import { isTimed } from '../core/loop/config.js';
 import { lacksWorkOrRoom } from '../core/loop/gates.js';
 import { laneCount, openTicks } from '../core/loop/lanes.js';
@@ -14,6 +14,7 @@ import { readLoopEnvironment } from '../loop/environment.js';
 import { loopExists, type Loop } from '../loop/loop.js';
 import { readLoop } from '../loop/read.js';
 import type { Guardian } from '../process/guardian.js';
+import { heartbeat } from './announce.js';
 import { BusyLanes } from './busy-lanes.js';
 import { fleetClientFor } from './observe.js';
 import { tick, type Progress, type TickResult } from './tick.js';
@@ -73,6 +74,8 @@ export async function drive(loop: Loop, first: LoopState, options: DriveOptions)
   const lanes = new BusyLanes();
   const whyStop = (): 'asked' | 'until' | null =>
     finish.aborted ? 'asked' : until !== null && Date.now() >= until ? 'until' : null;
+  // A long tick, or a long wait, is no sign of a dead machine.
+  const pings = setInterval(() => void heartbeat(loop), MINUTE);
   try {
     for (let state = first, setbacks = 0, accepted = false; ;) {
       const stop = whyStop();
@@ -109,6 +112,7 @@ export async function drive(loop: Loop, first: LoopState, options: DriveOptions)
       await wait(state, Math.min(pace.wakeAt, until ?? Infinity), AbortSignal.any([finish, lanes.ended]));
     }
   } finally {
+    clearInterval(pings);
     lock.release();
   }
 }

@@ -9,7 +9,7 @@ import { fail, unknown, type Verdict } from '../core/base/verdict.js';
 import { paidVerdictsOn } from '../core/tick/replayed.js';
 import type { CheckResult } from '../core/tick/work.js';
 import { patchBetween } from '../git/changes.js';
-import { runChecks } from '../checks/checks.js';
+import { runChecks, type ChecksRequest } from '../checks/checks.js';
 import { markersIn } from '../git/replay.js';
 import { checkoutWithSnapshots, personsCheckout } from '../workspace/location.js';
 import type { TickContext } from './context.js';
@@ -27,6 +27,7 @@ export interface CheckOptions {
   readonly onOutput: (stream: 'stdout' | 'stderr', chunk: Buffer) => void;
   readonly onAction: (line: string) => void;
   readonly isOutdated?: () => Promise<boolean>;
+  readonly markFiles?: ChecksRequest['markFiles'];
 }
 
 /** All the work that has not been accepted, whole or not at all. */

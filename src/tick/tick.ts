@@ -1,5 +1,4 @@
 // The only way to the agent: `tick`, `run`, the daemon and the OS stub all call `tick`.
-import { pingHeartbeat } from '../alerts/heartbeat.js';
 import { insist } from '../core/base/problem.js';
 import { attemptAsync, messageOf, type Reading } from '../core/base/reading.js';
 import { iso } from '../core/base/time.js';
@@ -14,8 +13,7 @@ import type { Driver } from '../loop/tick-owner.js';
 import { updateLoop } from '../loop/update.js';
 import { packLoopJournal, pruneTickLogs } from '../loop/upkeep.js';
 import type { Guardian } from '../process/guardian.js';
-import { readFleetApproval } from '../project/fleet-approval.js';
-import { announce, announceError } from './announce.js';
+import { announce, announceError, heartbeat } from './announce.js';
 import { type Progress, TickContext, type TickParts } from './context.js';
 import { whatIsDue } from './due.js';
 import { enter } from './enter.js';
@@ -75,11 +73,6 @@ async function pruneLogsAndPackJournal(loop: Loop, iteration: number): Promise<v
   const log = new TickLog(tickLogFile(loop, iteration), (text) => text);
   log.heading(`could not prune old logs and pack the journal: ${done.why}`);
   log.close();
-}
-
-async function heartbeat({ project }: Loop): Promise<void> {
-  const fleet = readFleetApproval(project);
-  if (fleet.known && fleet.value.config.heartbeat !== null) await pingHeartbeat(project);
 }
 
 async function runLocked(loop: Loop, tickLock: TickLock, options: TickOptions): Promise<TickResult> {

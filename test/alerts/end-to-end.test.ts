@@ -32,6 +32,12 @@ test('the receiver is down and loopctl is killed: the halt stands, and the next 
   expect(heard().map(({ event }) => event)).toEqual(['start', 'end']);
 });
 
+test('run says so if its last alert did not arrive', async () => {
+  const { hook, box } = await watched({ limits: { iterations: 1 } });
+  hook.answerWith(500);
+  expect((await box.run('run', 'docs')).stdout).toMatch(/1 alert undelivered to webhook.*\nRetry: +loopctl alert test/);
+});
+
 test("a lone tick gets an agent's words out as they are, and pings the heartbeat", async () => {
   const words = '<!channel> @everyone $(touch pwned); `id`';
   const { hook, box, heard } = await watched({ command: ['echo', `LOOPCTL_BLOCKED: ${words}`] });

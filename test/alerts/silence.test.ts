@@ -1,7 +1,7 @@
 // If a loop ought to be working and is not, then status, report, doctor, the dashboard and an alert all say so.
-import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { request } from '../../src/alerts/http.js';
 import { statusLines } from '../../src/cli/status-lines.js';
 import { DAY, HOUR, MINUTE } from '../../src/core/base/time.js';
@@ -9,6 +9,7 @@ import { examine } from '../../src/doctor/doctor.js';
 import { readTickOwner } from '../../src/loop/tick-owner.js';
 import { createGuardian } from '../../src/process/guardian.js';
 import { announce } from '../../src/tick/announce.js';
+import { drive } from '../../src/tick/drive.js';
 import { fleetLoopStatus } from '../../src/views/fleet-status.js';
 import { loopRow } from '../../src/views/loop-rows.js';
 import { buildReport } from '../../src/views/report/report.js';
@@ -319,7 +320,39 @@ describe('a damaged side file', () => {
   });
 });
 
+test("a check that is blind in one lane gets no all-clear from another lane's pass", async () => {
+  const checks = [{ name: 'tests', run: 'test $LOOPCTL_LANE = 1 || test -e "$OUTSIDE/mended" || exit 127' }];
+  const waits = 'touch "$OUTSIDE/began"; until test -e "$OUTSIDE/go"; do sleep 0.05; done';
+  const command = `test $LOOPCTL_LANE = 2 || { ${waits}; }; touch $LOOPCTL_TASK; echo LOOPCTL_DONE`;
+  const files = { 'TODO.md': '- [ ] one\n- [ ] two\n' };
+  const x = await watched({ ...IN_WORKTREE, command, checks, tasks: 'TODO.md', lanes: 2 }, { files });
+  const first = x.tick();
+  await until('the first lane is at work', () => existsSync(join(x.box.base, 'began')));
+  expect(await x.ticks(1)).toEqual(['unchecked']);
+  writeFileSync(join(x.box.base, 'go'), '');
+  expect([(await first).outcome, await x.heard()]).toEqual(['ok', ['start blind tests']]);
+  x.mend();
+  await x.tick();
+  expect(await x.heard()).toEqual(['start blind tests', 'end blind tests']);
+});
+
 describe('a heartbeat', () => {
+  test('goes on under run while a tick takes long', async () => {
+    const service = await receiver();
+    const command = `touch "$OUTSIDE/began"; until test -e "$OUTSIDE/mended"; do sleep 0.05; done`;
+    const x = await watched({ command, limits: { iterations: 1 } }, { fleet: { heartbeat: service.url } });
+    vi.useFakeTimers({ toFake: ['setInterval', 'clearInterval'] });
+    onTestFinished(() => void vi.useRealTimers());
+    const { signal } = new AbortController();
+    const how = { until: null, finish: signal, interrupt: signal, onProgress() {}, onResult() {} };
+    const driving = drive(x.loop, x.state(), { ...how, guardian: createGuardian(x.box.host) });
+    await until('the tick has begun', () => existsSync(join(x.box.base, 'began')));
+    vi.advanceTimersByTime(MINUTE);
+    await until('it is pinged', () => service.requests.length > 0);
+    x.mend();
+    expect(await driving).toMatchObject({ is: 'status' });
+  });
+
   test('whose service does not know it has failed, though the answer is HTTP 200', async () => {
     const service = await receiver();
     const x = await watched({ command: 'true' }, { fleet: { heartbeat: `${service.url}/secret-id` } });

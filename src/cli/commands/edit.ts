@@ -3,7 +3,6 @@ import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline/promises';
 import { acceptEdit } from '../../control/edit.js';
-
 import { EXIT, isProblem, Problem } from '../../core/base/problem.js';
 import { unlessMissing } from '../../disk/read.js';
 import { refuseInsideTick } from '../../loop/inside.js';
@@ -27,12 +26,13 @@ function openEditor({ host, out }: Call, file: string): void {
   );
 }
 
-async function wantsToTryAgain({ out }: Call, problem: string): Promise<boolean> {
+/** False where there is nobody to ask. */
+async function agrees({ out }: Call, warning: string, question: string): Promise<boolean> {
   if (!out.terminal || out.json || !process.stdin.isTTY) return false;
-  out.warn(problem);
+  out.warn(warning);
   const terminal = createInterface({ input: process.stdin, output: process.stderr });
   try {
-    return !/^n/i.test(await terminal.question('Edit it again? [Y/n] '));
+    return !/^n/i.test(await terminal.question(`${question} [Y/n] `));
   } finally {
     terminal.close();
   }
@@ -49,7 +49,12 @@ export const command: CommandSpec = {
     const original =
       unlessMissing(() => readFileSync(loop.configFile)) ?? unlessMissing(() => readFileSync(approvedCopy(loop))) ?? '';
     mkdirSync(loop.dir, { recursive: true });
-    writeFileSync(draft, original);
+    const kept = unlessMissing(() => readFileSync(draft));
+    const goesOn =
+      kept !== null &&
+      !kept.equals(Buffer.from(original)) &&
+      (await agrees(call, `an earlier edit was not accepted, and is kept in ${draft}`, 'Go on with it?'));
+    if (!goesOn) writeFileSync(draft, original);
     for (;;) {
       openEditor(call, draft);
       try {
@@ -58,7 +63,7 @@ export const command: CommandSpec = {
         return EXIT.ok;
       } catch (error) {
         if (!isProblem(error) || error.code !== 'config') throw error;
-        if (await wantsToTryAgain(call, error.message)) continue;
+        if (await agrees(call, error.message, 'Edit it again?')) continue;
         throw new Problem('config', `${error.message}\nNothing was changed. Your edit is kept in ${draft}`);
       }
     }

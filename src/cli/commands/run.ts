@@ -10,6 +10,7 @@ import type { Loop } from '../../loop/loop.js';
 import { readLoop } from '../../loop/read.js';
 import { keepAwake } from '../../schedulers/awake.js';
 import { createGuardian } from '../../process/guardian.js';
+import { hasListeners } from '../../tick/announce.js';
 import { drive, type DriveEnd } from '../../tick/drive.js';
 import { describeSpent, spentView } from '../../views/spent.js';
 import { loopStatus, type LimitView, type LoopStatus } from '../../views/status.js';
@@ -18,6 +19,7 @@ import { namedLoop } from '../named-loop.js';
 import { styled, type Text } from '../output.js';
 import { runReporter, type RunReporter } from '../run-reporter.js';
 import { listenForStop } from '../signals.js';
+import { alertNotes } from '../status-lines.js';
 import { LOOP_ARGUMENT, type Call, type CommandSpec } from '../spec.js';
 import { tryChecks } from '../../tick/with-workspace.js';
 
@@ -90,6 +92,13 @@ function closingLines(name: string, end: DriveEnd): Text[] {
   return [...verdict, ...aside, ...reviewPointer(name, end.state)];
 }
 
+/** Nothing tries an alert again once `run` has ended. */
+async function undeliveredLines(loop: Loop): Promise<Text[]> {
+  const status = hasListeners(loop.project) ? await loopStatus(loop) : null;
+  const notes = status?.status ? alertNotes(status) : [];
+  return notes.length === 0 ? [] : [...notes.map((note) => styled('yellow', note)), 'Retry:  loopctl alert test'];
+}
+
 export const command: CommandSpec = {
   args: [LOOP_ARGUMENT],
   options: [{ flag: '--until <time>', help: 'start no tick after this: 07:00, 8h or an ISO time' }],
@@ -141,6 +150,7 @@ export const command: CommandSpec = {
         },
         ...total,
         ...closingLines(loop.name, end),
+        ...(await undeliveredLines(loop)),
       );
       return finished ? EXIT.ok : EXIT.refused;
     } finally {

@@ -68,18 +68,25 @@ async function ask<Work>(checker: Checker<Work>, work: Work): Promise<Verdict> {
 /** How much of a checker's words a reason keeps. The next prompt shows them to the agent. */
 export const MOST_REASON_CHARACTERS = 3600;
 
-/** A reviewer's whole answer as a verdict. Only its last line counts: exactly `APPROVED`, or starting `REJECTED`. */
+/** A line that opens with a verdict, perhaps as a heading or in bold. One that is quoted or indented may be the work's. */
+const VERDICT_LINE = /^(?:#{1,6} )?[*_]{0,3}(?:Verdict[ :*_]{1,8})?(APPROVED|REJECTED)/;
+
+/**
+ * A reviewer's whole answer as a verdict. It passes only if its last line is exactly `APPROVED`. A rejection may be in
+ * Markdown, or have its reasons below it: as `unknown` it would let a standby, or `degrade`, accept the work.
+ */
 export function readAnswer(answer: string): Verdict {
   const text = plain(answer).trim();
   if (text === '') return unknown('the answer was empty');
-  const lastStart = text.lastIndexOf('\n') + 1;
-  const last = text.slice(lastStart).trim();
+  const lines = text.split('\n');
+  const last = (lines.at(-1) as string).trim();
   if (last === 'APPROVED') return pass(last);
-  if (!last.startsWith('REJECTED')) {
+  const verdictLine = last.startsWith('REJECTED') ? last : lines.findLast((line) => VERDICT_LINE.test(line));
+  if (verdictLine === undefined || VERDICT_LINE.exec(verdictLine)?.[1] !== 'REJECTED') {
     return unknown(`the answer ends in neither APPROVED nor REJECTED, but in "${oneLine(last, 160)}"`);
   }
-  const headline = oneLine(last, 300);
-  const rest = headline === last ? text.slice(0, lastStart).trim() : text;
+  const headline = oneLine(verdictLine, 300);
+  const rest = headline === last ? lines.slice(0, -1).join('\n').trim() : text;
   return fail(rest === '' ? headline : `${headline}\n${clip(rest, MOST_REASON_CHARACTERS)}`);
 }
 

@@ -96,6 +96,13 @@ function outdatedBy(state: LoopState, event: LoopEvent, line: readonly LoopEvent
 
 /** The gates see less of a workspace than a tick that waits needs of it, so only that tick can end such an incident. */
 function isPremature(state: LoopState, { kind, subject, lane = 1 }: Cleared & { lane?: number }): boolean {
+  // A check that sees in one lane may still be blind in another, whose tick waits for it.
+  const isBlindElsewhere = state.lanes.some(
+    (other) =>
+      other !== laneOf(state, lane) &&
+      other.open?.checks?.some(({ name, verdict }) => name === subject && verdict === 'unknown'),
+  );
+  if (kind === 'blind' && isBlindElsewhere) return true;
   const isWaiting = typeof laneOf(state, lane).open?.waiting === 'string';
   return isWaiting && kind === 'blind' && (subject === 'workspace' || subject === 'drift');
 }
