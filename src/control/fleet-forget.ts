@@ -1,7 +1,6 @@
 import { leave } from '../core/fleet/admission.js';
 import { asKnownOn, inFull, machineOf } from '../core/fleet/machines.js';
 import { insist, Problem } from '../core/base/problem.js';
-import { ownedBy } from '../core/tasks/queue.js';
 import { refuseInsideTick } from '../loop/inside.js';
 import { listLoops } from '../loop/loop.js';
 import type { Project } from '../project/project.js';
@@ -36,11 +35,11 @@ export function forgetMachine(project: Project, named: string | undefined): Prom
     }
     const released: string[] = [];
     for (const owner of loops.map((loop) => asKnownOn(loop, sharedRecords.machine))) {
-      const task = await request(connection, (present, now) => ({
-        change: leave(present, now, owner, 'was forgotten'),
-        result: ownedBy(present.tasks, owner),
-      }));
-      if (task !== null) released.push(task.id);
+      const tasks = await request(connection, (present, now) => {
+        const change = leave(present, now, owner, 'was forgotten');
+        return { change, result: change.tasks ?? [] };
+      });
+      released.push(...tasks.map(({ id }) => id));
     }
     insist(await sharedRecords.retire(loops));
     return { machine, loops, released };
