@@ -154,7 +154,11 @@ function putBranchBack(tick: TickContext): Promise<void> {
   });
 }
 
-async function discardIn(tick: TickContext, options: DiscardOptions): Promise<Omit<Discarded, 'notes'>> {
+/** `unnoted` says why the task does not list the parked work. */
+async function discardIn(
+  tick: TickContext,
+  options: DiscardOptions,
+): Promise<Omit<Discarded, 'notes'> & { unnoted?: string }> {
   const { loop, approval, workspace } = tick;
   await runPhases(tick);
   const choice = await choose(loop, tick.state, approval, options);
@@ -174,8 +178,14 @@ async function discardIn(tick: TickContext, options: DiscardOptions): Promise<Om
   let parked: string | null = null;
   await workspace.discard(tick, pending, (ref) => eventsOf(tick, choice, (parked = ref)));
   const { task } = tick.lane;
-  if (parked !== null && task !== null) insist(await tick.fleetClient().noteParked(task, parked, 'discarded'));
-  return { files, parked };
+  if (parked === null || task === null) return { files, parked };
+  const noted = await tick.fleetClient().noteParked(task, parked, 'discarded');
+  return noted.known ? { files, parked } : { files, parked, unnoted: `${task} will not list that ref: ${noted.why}` };
+}
+
+function discardedButUnnoted({ files, parked, notes }: Discarded, why: string): Problem {
+  const done = `the work was discarded, and is parked at ${parked}`;
+  return new Problem('blind', [done, ...fileLines(files), ...notes, `The task ${why}`].join('\n'));
 }
 
 /** Works on the lane that `loop` stands for. It ends no halt. */
@@ -188,6 +198,7 @@ export async function discard(loop: Loop, options: DiscardOptions = {}): Promise
   const discarded = await withWorkspace(loop, { needsEnvironment: true, onProgress }, (tick) =>
     discardIn(tick, options),
   );
+  if (discarded?.unnoted) throw discardedButUnnoted({ ...discarded, notes }, discarded.unnoted);
   if (discarded !== null) return { files: discarded.files, parked: discarded.parked, notes };
   const tick = laneOf(state, loop.lane).open?.iteration;
   throw new Problem(
