@@ -10,6 +10,7 @@ import { QUEUE, sourceName } from '../core/tasks/tasks.js';
 import { checksum } from '../disk/hash.js';
 import { readBounded } from '../disk/read.js';
 import { replaceFile } from '../disk/replace.js';
+import type { Connection } from '../fleet/connection.js';
 import { listReaders, type Unread } from '../fleet/sync-sources.js';
 import { refreshQueue, type Refreshed } from '../fleet/refresh.js';
 import { insideTick } from '../loop/inside.js';
@@ -84,6 +85,7 @@ export function syncTasks(project: Project): Promise<Synced> {
       if (!ticked.known) unread.push({ source: name, why: ticked.why });
       else if (ticked.value.length > 0) files.push({ file: source.path, ticked: ticked.value });
     }
+    if (files.length > 0) unread.push(...(await takeInTickOffs(connection, files, unread)));
     const withdrawn: string[] = [];
     const mayWithdraw = unread.length === 0 && insideTick(project.host, () => []) === null;
     for (const { loop, sources } of mayWithdraw ? listReaders(project).readers : []) {
@@ -98,6 +100,18 @@ export function syncTasks(project: Project): Promise<Synced> {
     }
     return { ...refreshed, unread, files, withdrawn };
   });
+}
+
+/** Left to a later reading, they would pass for a person's, and close a task that another machine has rejected since. */
+async function takeInTickOffs(
+  connection: Connection,
+  files: Synced['files'],
+  reported: readonly Unread[],
+): Promise<Unread[]> {
+  const again = await refreshQueue(connection, 'files');
+  if (again.known) return again.value.unread.filter(({ source }) => !reported.some((other) => other.source === source));
+  const names = files.map(({ file }) => file).join(', ');
+  return [{ source: names, why: `the queue has not read what was ticked off in ${names}: ${again.why}` }];
 }
 
 /** `ids` gives each done item's task by its key. Returns those that were ticked off. */
