@@ -10,7 +10,7 @@ import { unknown, type Verdict } from '../core/base/verdict.js';
 import { hasOpenPullRequest, type Holder, holderOf, type Task } from '../core/tasks/tasks.js';
 import type { Loop } from '../loop/loop.js';
 import type { Surroundings } from '../process/run.js';
-import { hasWorkOf } from '../workspace/dependency-work.js';
+import { hasWorkOf, isUnfetched } from '../workspace/dependency-work.js';
 import type { Connection } from './connection.js';
 import { startFollowUps } from './follow-ups.js';
 import { syncPullRequests } from './pull-requests.js';
@@ -37,14 +37,17 @@ async function dependencyWork(
   where: Surroundings,
   queue: Queue,
   applicant: Applicant,
-): Promise<(task: Task) => boolean> {
+): Promise<{ has: (task: Task) => boolean; unfetched: ReadonlySet<string> }> {
   const answers = new Map<string, boolean>();
+  const unfetched = new Set<string>();
   for (;;) {
     const next = nextTask(queue, { ...applicant, hasWorkOf: ({ id }) => answers.get(id) !== false });
     const earlier = next?.state === 'todo' ? doneByOthers(queue, next, applicant.owner) : [];
     const unasked = earlier.find(({ id }) => !answers.has(id));
-    if (unasked === undefined) return ({ id }) => answers.get(id) === true;
-    answers.set(unasked.id, await hasWorkOf(loop, where, unasked));
+    if (unasked === undefined) return { has: ({ id }) => answers.get(id) === true, unfetched };
+    const has = await hasWorkOf(loop, where, unasked);
+    answers.set(unasked.id, has);
+    if (!has && (await isUnfetched(loop, unasked))) unfetched.add(unasked.id);
   }
 }
 
@@ -78,7 +81,7 @@ export async function judgeFleetGates(
   if (!view.known) return view;
   const { fleet, now } = view.value;
   const atHand = await attemptAsync(() => dependencyWork(loop, where, fleet.tasks, asking));
-  const applicant = { ...asking, hasWorkOf: atHand.known ? atHand.value : () => false };
+  const applicant = { ...asking, hasWorkOf: atHand.known ? atHand.value.has : () => false };
 
   const reasons = (list: readonly { why: string }[]): string | null => list.map(({ why }) => why).join('; ') || null;
   // An open tick needs nothing more from the sources: its own agent may be what left one unreadable.
@@ -94,7 +97,7 @@ export async function judgeFleetGates(
     return known({ observations, gates: { tasks, fleet: verdict, exhausted: null } });
   }
 
-  const { verdict: tasks, exhausted } = judgeTasks(fleet, applicant);
+  const { verdict: tasks, exhausted } = judgeTasks(fleet, applicant, atHand.value.unfetched);
   if (reviews.known) return known({ observations, gates: { tasks, fleet: verdict, exhausted } });
   // A merge that could not be seen may be all that the next task waits for, and a follow-up would come first.
   const next = nextTask(fleet.tasks, applicant);

@@ -88,6 +88,12 @@ async function startingPoints(
   return [tip ?? [], (worktree && state.branch?.pin) ?? []].flat();
 }
 
+/** Whether another machine made the task's commit, and this clone does not have it. */
+export async function isUnfetched({ project }: Loop, { commit, lastOwner }: Task): Promise<boolean> {
+  if (commit === null || lastOwner === null || machineOf(lastOwner) === null) return false;
+  return (await resolve(personsCheckout(project), `${commit}^{commit}`)) === null;
+}
+
 /** Throws if that could not be told. */
 export async function hasWorkOf(loop: Loop, where: Surroundings, task: Task): Promise<boolean> {
   const { commit, lastOwner, pullRequest } = task;

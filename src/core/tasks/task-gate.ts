@@ -1,5 +1,6 @@
 import { doneByOthers, stuckTasks, waitsFor } from './dependencies.js';
 import type { Applicant, Fleet } from '../fleet/fleet.js';
+import { machineOf } from '../fleet/machines.js';
 import { scopesOverlap } from './overlap.js';
 import { heldBy, type Queue } from './queue.js';
 import { byUrgency, roleOf, ROLES, showSource, type Role, type Task } from './tasks.js';
@@ -57,8 +58,18 @@ export interface TaskOutlook {
   readonly exhausted: Exhausted | null;
 }
 
-/** The `tasks` gate, for a loop whose sources have been read. */
-export function judgeTasks({ tasks: queue, head }: Fleet, applicant: Applicant): TaskOutlook {
+/** By its id, since its loop's branch moves on after a squash. */
+function fetchCure({ commit, lastOwner }: Task): string {
+  const machine = machineOf(lastOwner as string);
+  return `. Its commit is not in this clone, so a squash of it is not recognised until you fetch it from ${machine}: git fetch URL_OF_THAT_CLONE ${commit}`;
+}
+
+/** The `tasks` gate, for a loop whose sources have been read. `unfetched` are the tasks whose commits only another machine has. */
+export function judgeTasks(
+  { tasks: queue, head }: Fleet,
+  applicant: Applicant,
+  unfetched: ReadonlySet<string> = new Set(),
+): TaskOutlook {
   const next = nextTask(queue, applicant);
   if (next !== null) return { verdict: pass(`${next.id}: ${oneLine(next.title, 80)}`), exhausted: null };
   if (!needsTask(applicant)) return { verdict: pass('it needs no task'), exhausted: null };
@@ -85,7 +96,7 @@ export function judgeTasks({ tasks: queue, head }: Fleet, applicant: Applicant):
   const held = applicant.hasWorkOf && nextTask(queue, { ...applicant, hasWorkOf: undefined });
   const lacked = held && lackedWork(queue, held, applicant);
   const cure = lacked
-    ? `. ${held.id} needs the work of ${lacked.id}, which ${lacked.lastOwner} did: bring that into the base`
+    ? `. ${held.id} needs the work of ${lacked.id}, which ${lacked.lastOwner} did: bring that into the base${unfetched.has(lacked.id) ? fetchCure(lacked) : ''}`
     : '';
   const isStuck = Boolean(lacked) || (counts.doing + counts.todo === 0 && counts.blocked + counts.stuck > 0);
   return {
