@@ -10,6 +10,7 @@ import {
   type Review,
   type ReviewFile,
   type ReviewItem,
+  type WorkElsewhere,
 } from '../views/review/shape.js';
 import { describeCost } from '../views/spent.js';
 import { columns, styled, type Span, type Text } from './output.js';
@@ -144,7 +145,19 @@ function mergeLines(
   ];
 }
 
-function headline({ items, blocked, unread }: Review): Text {
+function elsewhereLines({ loop, machine, commits, blocked, in_review: inReview, command }: WorkElsewhere): Text[] {
+  const parts = [
+    commits > 0 && `${plural(commits, 'commit')} to merge`,
+    blocked.length > 0 && `${plural(blocked.length, 'task')} blocked`,
+    inReview.length > 0 && `${plural(inReview.length, 'task')} in review`,
+  ].filter(Boolean);
+  return [
+    `On the machine ${machine}, as last heard, ${loop} has ${parts.join(', ')}.`,
+    ...indented(stepLines([{ label: 'Look', command }])),
+  ];
+}
+
+function headline({ items, blocked, unread, elsewhere = [] }: Review): Text {
   const tasks = items.filter(({ task }) => task !== null).length;
   const flagged = items.filter(({ flags }) => flags.length > 0).length;
   const work = [
@@ -156,7 +169,8 @@ function headline({ items, blocked, unread }: Review): Text {
     blocked.length > 0 && `${plural(blocked.length, 'task')} blocked`,
   ].filter(Boolean);
   if (parts.length > 0) return styled('bold', `${parts.join('; ')}.`);
-  return unread.length > 0 ? 'Nothing to review in what could be read.' : 'Nothing waits for review.';
+  if (unread.length > 0) return 'Nothing to review in what could be read.';
+  return elsewhere.length > 0 ? 'Nothing to review on this machine.' : 'Nothing waits for review.';
 }
 
 const isSame = (item: ReviewItem, blocked: BlockedItem): boolean =>
@@ -191,6 +205,7 @@ export function reviewLines(review: Review, all: boolean): Text[] {
     ...(items.length > 3 ? indented(cut(flagged, all ? Infinity : MOST_FILES, 'flagged one')) : []),
     ...(items.some(({ task }) => task !== null) ? [styled('dim', 'To give a task up, send it back with --drop.')] : []),
     ...merges.flatMap((merge) => mergeLines(merge, items, all)),
+    ...(review.elsewhere ?? []).flatMap(elsewhereLines),
     ...unread.map(({ loop, reason }) =>
       styled('yellow', `? ${loop ?? 'The list of tasks'} could not be read: ${reason}`),
     ),

@@ -18,6 +18,7 @@ import { isRegistered } from '../project/registry.js';
 import { installedSchedule } from '../schedulers/schedule-record.js';
 import { ownerStateOf } from './owners.js';
 import { REMEMBERED_MS, SUMMARY_FORMAT, type JournalMark, type News, type SharedRecords } from './shared-records.js';
+import { unmergedHere } from './unmerged.js';
 
 /** What `report` and `incidents` read. */
 const SHARED: readonly LoopEvent['is'][] = [
@@ -76,6 +77,7 @@ export function publishLoop(sharedRecords: SharedRecords, loop: Loop): Promise<R
       workspace: workspaceFolder(loop, state),
       drivers: installed.known && installed.value ? [...drivers, installed.value.with] : drivers,
       undelivered: undeliveredAlerts(loop, state, insist(readFleetApproval(loop.project)).config),
+      unmerged: await attemptAsync(() => unmergedHere(loop, state)),
       freeze: readFreeze(loop.project, null),
       at: Date.now(),
     };

@@ -11,6 +11,12 @@ import type { OwnerState } from './owners.js';
 export const REMEMBERED_MS = 30 * DAY;
 export const SUMMARY_FORMAT = 2;
 
+/** A tick's commit that is not in its loop's base. */
+export interface UnmergedCommit {
+  readonly tickId: string;
+  readonly task: string | null;
+}
+
 /** A loop as its own machine saw it. Its times are by that machine's clock, which then said `at`. */
 export interface Summary {
   readonly format: number;
@@ -23,6 +29,8 @@ export interface Summary {
   /** A kill switch of that machine's own. */
   readonly freeze: Reading<Freeze | null>;
   readonly undelivered: Reading<{ receiver: string; waiting: number; why: string; nextAt: Instant | null }[]>;
+  /** On the branch that a person merges. Absent from an older loopctl. */
+  readonly unmerged?: Reading<readonly UnmergedCommit[]>;
 }
 
 /** Names one line of a loop's journal. The number alone would not: a loop can be removed and made again. */

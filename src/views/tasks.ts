@@ -1,4 +1,5 @@
 import { questionOf } from '../core/tasks/answer.js';
+import { machineOf } from '../core/fleet/machines.js';
 import { describeDenials } from '../core/review/denials.js';
 import { denialsIn } from '../core/review/tick-flags.js';
 import { waitsFor } from '../core/tasks/dependencies.js';
@@ -132,6 +133,8 @@ export interface TaskDetail extends TaskView {
 /** From the journal of the loop that last had it. */
 function deniedOn({ id, lastOwner }: Task, { owners }: Connection): string | null {
   if (lastOwner === null) return null;
+  const machine = machineOf(lastOwner);
+  if (machine !== null) throw new Error(`only the machine ${machine} has the ticks of ${lastOwner}`);
   const loop = owners.loopOf(lastOwner);
   if (loop === null) throw new Error(`${lastOwner} is no loop of this project folder`);
   const denials = denialsIn(readTicksOnTask(loop, id));

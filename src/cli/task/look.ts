@@ -2,6 +2,7 @@
 import { EXIT, insist } from '../../core/base/problem.js';
 import { unblockingStep } from '../../core/tasks/answer.js';
 import { showSource, TASK_STATES, type TaskState } from '../../core/tasks/tasks.js';
+import { machineOf } from '../../core/fleet/machines.js';
 import { oneLine, plural } from '../../core/base/text.js';
 import { pullRequestNotes } from '../../views/review/pull-request.js';
 import { lookAtTasks, showTask, type TaskView } from '../../views/tasks.js';
@@ -58,6 +59,7 @@ export async function list(call: Call<{ state?: TaskState }>): Promise<number> {
 
 export async function show(call: Call): Promise<number> {
   const task = insist(await showTask(projectOf(call), call.args[0] as string));
+  const machine = task.last_owner && machineOf(task.last_owner);
   const facts = {
     state: task.owner === null ? task.state : `${task.state}, owned by ${task.owner}`,
     [task.question === null ? 'why' : 'it asks']: task.reason,
@@ -66,9 +68,11 @@ export async function show(call: Call): Promise<number> {
     scope: task.file_scope.join(', '),
     after: task.after.map((id) => (task.waits_for.includes(id) ? id : `${id} (done)`)).join(', '),
     attempts: task.attempts > 0 ? plural(task.attempts, 'fruitless tick') : null,
+    'worked on by': machine && `${task.last_owner}. Its work, and what it was denied, are on the machine ${machine}`,
     commit: task.commit,
     'pull request': [task.pull_request, ...pullRequestNotes(task.pull_request_status)].filter(Boolean).join('; '),
-    denied: task.denied?.replace('\n', '. ') ?? (task.denied_reason && `unknown: ${task.denied_reason}`),
+    denied:
+      task.denied?.replace('\n', '. ') ?? (machine ? null : task.denied_reason && `unknown: ${task.denied_reason}`),
     'last words': task.summary,
   };
   const steps = parkedSteps(task.parked_refs);

@@ -1,17 +1,20 @@
 // The other machines' loops, for `report` and `incidents`.
-import { known } from '../../core/base/reading.js';
+import { attemptAsync, known } from '../../core/base/reading.js';
+import { plural } from '../../core/base/text.js';
+import { machineOf } from '../../core/fleet/machines.js';
 import { holdForPerson } from '../../core/loop/holds.js';
 import { heldStateOf, TICKING } from '../../core/report/held-time.js';
 import { iso, MINUTE, type Instant } from '../../core/base/time.js';
 import { unbookedIn } from '../../core/report/unbooked.js';
 import { REMEMBERED_MS, type Heard } from '../../fleet/shared-records.js';
 import { withSharedRecords } from '../../fleet/connection.js';
+import { unmergedThere } from '../../fleet/unmerged.js';
 import type { Dated } from '../../loop/timeline.js';
 import type { Project } from '../../project/project.js';
 import { findHeard, isListed, noOtherMachines, whyUnreadable } from '../remote-status.js';
 import { laneViews } from '../status.js';
 import type { LoopRecord, Present } from './loops.js';
-import { OTHER_MACHINES, unavailable } from './shape.js';
+import { need, OTHER_MACHINES, unavailable, type Need } from './shape.js';
 
 /** A `run` or a daemon is heard from at least once a minute. */
 const SILENT_AFTER_MS = 5 * MINUTE;
@@ -50,6 +53,16 @@ function presentOf({ owner, heardAt, retired, summary }: Heard, now: Instant): P
   };
 }
 
+async function mergeNeeds(project: Project, heard: Heard): Promise<Need[]> {
+  const { owner } = heard;
+  const [command, unmerged] = [`loopctl review ${owner}`, await attemptAsync(() => unmergedThere(project, heard))];
+  if (!unmerged.known) return [unavailable(owner, `the branch of ${owner}`, unmerged.why, command)];
+  if (unmerged.value.length === 0) return [];
+  const commits = plural(unmerged.value.length, 'commit');
+  const summary = `${owner} had ${commits} to merge on the machine ${machineOf(owner)} when last heard from`;
+  return [need({ kind: 'merge', loop: owner, summary, steps: [{ label: 'Review', command }] })];
+}
+
 function unreadable(name: string, why: string): LoopRecord {
   const refuse = (): never => {
     throw new Error(why);
@@ -86,7 +99,11 @@ export async function remoteRecords(
           name: heard.owner,
           heardAt: heard.heardAt,
           eventsBackwards: () => [...eventsOf(heard.owner), ...forgotten],
-          present: () => Promise.resolve(presentOf(heard, now)),
+          async present() {
+            const present = presentOf(heard, now);
+            const merges = of === 'report' && isListed(heard, now) ? await mergeNeeds(project, heard) : [];
+            return { ...present, needs: [...present.needs, ...merges] };
+          },
         };
       }),
     );

@@ -161,7 +161,7 @@ export async function buildReport(
     new Set(parts.flatMap(({ loop }) => (loop.available ? [] : loop.reason))),
   );
   const isHere = options.loop === undefined || machineOf(options.loop) === null;
-  const review = isHere ? await buildReview(project, { loop: options.loop, now }) : null;
+  const review = isHere ? await buildReview(project, { loop: options.loop, onlyHere: true, now }) : null;
   const unread = new Set(parts.flatMap(({ loop }) => (loop.available ? [] : loop.name)));
   const needs = [
     ...(review ? branchNeeds(review, unread) : []),

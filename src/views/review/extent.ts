@@ -1,7 +1,8 @@
 // Which trees a diff compares: for all of a loop's work, for one task, and for one tick.
 import { insist } from '../../core/base/problem.js';
+import { shellWord } from '../../core/base/text.js';
 import type { Instant } from '../../core/base/time.js';
-import { loopNameOf } from '../../core/fleet/machines.js';
+import { asTypedElsewhere, loopNameOf, machineOf } from '../../core/fleet/machines.js';
 import { laneOf } from '../../core/loop/lanes.js';
 import type { Approval, LoopState, Tolerated } from '../../core/loop/state.js';
 import { rangesOf, type Range, type TickCommit } from '../../core/review/work.js';
@@ -146,8 +147,20 @@ export function tickExtent({ loop, state, approval, branch }: Subject, number: n
   return { ...NOTHING, shown: [range], pending: isAccepted(outcome) ? [] : [range], degraded: outcome === 'degraded' };
 }
 
-/** Its accepted work that is not merged, and what is pending or parked. */
-export async function taskExtent({ loop, state, branch }: Subject, task: TaskView): Promise<Extent> {
+/** Its accepted work that is not merged, and what is pending or parked, as far as this clone has them. */
+export async function taskExtent(subject: Subject, task: TaskView): Promise<Extent> {
+  const { id, last_owner: owner } = task;
+  if (owner === null || machineOf(owner) === null) return extentOfTask(subject, task);
+  const offered = task.pull_request === null ? null : task.commit;
+  // A parked ref of that name here may be other work. Only a pull request is shown by its commit.
+  const commit = offered && (await resolve(personsCheckout(subject.loop.project), `${offered}^{commit}`));
+  const extent = await extentOfTask(subject, { ...task, commit, parked_refs: [] });
+  const look = asTypedElsewhere(owner, `loopctl diff ${loopNameOf(owner)} --task ${shellWord(id)}`);
+  const note = `${id} was last worked on by ${owner}, and that work is on the machine ${machineOf(owner)}. Look: ${look}`;
+  return { ...extent, notes: [note, ...(extent.shown.length > 0 ? extent.notes : [])] };
+}
+
+async function extentOfTask({ loop, state, branch }: Subject, task: TaskView): Promise<Extent> {
   const worker = task.last_owner && loopNameOf(task.last_owner);
   if (worker !== loop.name && !branch?.commits.some((commit) => commit.task === task.id))
     return {

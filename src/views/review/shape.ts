@@ -80,6 +80,19 @@ export interface MergeView {
   readonly command: string;
 }
 
+/** What waits for a person at another machine's loop, as last heard. */
+export interface WorkElsewhere {
+  /** NAME@MACHINE. */
+  readonly loop: string;
+  readonly machine: string;
+  /** How many are left to merge. */
+  readonly commits: number;
+  /** The ids of its tasks in those states. */
+  readonly blocked: readonly string[];
+  readonly in_review: readonly string[];
+  readonly command: string;
+}
+
 export interface Review {
   /** Oldest first. */
   readonly items: readonly ReviewItem[];
@@ -87,6 +100,8 @@ export interface Review {
   readonly merges: readonly MergeView[];
   /** Loops that have ticked in the person's own files. They commit nothing, so their work is not among `items`. */
   readonly in_place: readonly string[];
+  /** Only with a shared store. */
+  readonly elsewhere?: readonly WorkElsewhere[];
   /** What could not be read, and so may be missing above. `loop` is null for the list of tasks. */
   readonly unread: readonly { readonly loop: string | null; readonly reason: string }[];
   /** Why the pull requests are as last seen, though GitHub was asked. */
