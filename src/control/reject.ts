@@ -13,7 +13,8 @@ import type { CheckResult } from '../core/tick/work.js';
 import type { Connection } from '../fleet/connection.js';
 import { syncPullRequests } from '../fleet/pull-requests.js';
 import { surroundingsOf } from '../fleet/refresh.js';
-import { passOnRejections } from '../fleet/rejections.js';
+import { isTakenOver, passOnRejections } from '../fleet/rejections.js';
+import { taskCommitsHere, taskCommitsThere, type TaskCommits } from '../fleet/task-commits.js';
 import { commitsIn } from '../git/log.js';
 import { refuseInsideTick } from '../loop/inside.js';
 import { atLane, type Loop } from '../loop/loop.js';
@@ -47,6 +48,12 @@ export interface Rejected {
   readonly inPlace: boolean;
   /** The person's own task files in which one of these tasks is ticked off, though its work has gone. */
   readonly tickedIn: readonly string[];
+  /** With a shared store, that may be in any clone's copy. */
+  readonly shared: boolean;
+  /** Those of these tasks that another loop has had since. They lost only this loop's commits, and stay as they are. */
+  readonly takenOver: readonly TaskView[];
+  /** The other loops that still have commits of these tasks. */
+  readonly left: readonly (TaskCommits & { readonly task: string })[];
 }
 
 const isAccepted = ({ state }: Task): boolean => state === 'done' || state === 'review';
@@ -62,10 +69,23 @@ function nothingToReject({ id, state }: Task, { drop }: RejectOptions): Problem 
   return new Problem('refused', `${id} is ${state}, and no loop has accepted work on it to reject.\n${cure}`);
 }
 
-function loopOf({ owners }: Connection, task: Task, options: RejectOptions): Loop {
+/** A loop of this machine that had the task before its last owner, if it is that loop's commits which are meant. */
+async function earlierLoop(connection: Connection, task: Task, { shown }: RejectOptions): Promise<Loop | null> {
+  const loops = (await taskCommitsHere(connection, task.id)).flatMap(({ loop, commits }) =>
+    loop !== null && commits.known ? loop : [],
+  );
+  const earlier = loops.find((name) => name !== task.lastOwner);
+  const lastHasCommits = loops.includes(task.lastOwner as string);
+  const isLastMeant = shown
+    ? shown.length === 0 || (shown.at(-1) === task.commit && (lastHasCommits || hasOpenPullRequest(task)))
+    : lastHasCommits;
+  return earlier === undefined || isLastMeant ? null : connection.owners.loopOf(earlier);
+}
+
+async function loopOf(connection: Connection, task: Task, options: RejectOptions): Promise<Loop> {
   const { id, lastOwner } = task;
   if (lastOwner === null) throw nothingToReject(task, options);
-  const loop = owners.loopOf(lastOwner);
+  const loop = (await earlierLoop(connection, task, options)) ?? connection.owners.loopOf(lastOwner);
   if (loop !== null) return loop;
   const machine = machineOf(lastOwner);
   throw new Problem(
@@ -128,7 +148,7 @@ async function hasCommits(
   task: Task,
   options: RejectOptions,
 ): Promise<boolean> {
-  if (hasOpenPullRequest(task)) return false;
+  if (hasOpenPullRequest(task) && task.lastOwner === loop.name) return false;
   const tips = approval?.worktree && branch && (await readBranches(loop, approval, branch.baseRef));
   const line = tips && approval.config.deliver === 'branch' ? await branchCommits(loop, branch, tips.baseTip) : [];
   const own = line.filter((each) => each.task === task.id);
@@ -146,7 +166,7 @@ export async function rejectTask(project: Project, word: string, typed: RejectOp
   return changeQueue(project, async (connection) => {
     await catchUpOn(connection, [word]);
     const named = findTask(await queueOf(connection), word, isAccepted);
-    const loop = loopOf(connection, named, options);
+    const loop = await loopOf(connection, named, options);
     if (hasOpenPullRequest(named))
       insist(await syncPullRequests(connection, surroundingsOf(connection), ({ id }) => id === named.id));
     const state = insist(readLoop(loop));
@@ -155,18 +175,26 @@ export async function rejectTask(project: Project, word: string, typed: RejectOp
       insist(await passOnRejections(connection.store, loop, [rejection]));
       const queue = await queueOf(connection);
       const [task, ...later] = rejection.tasks.map((each) => queue.get(each.task) as Task) as [Task, ...Task[]];
+      const takenOver = [task, ...later].filter((each) => isTakenOver(each, loop));
+      const back = [task, ...later].filter((each) => !takenOver.includes(each));
+      const left: Rejected['left'][number][] = [];
+      for (const { id } of [task, ...later]) {
+        const all = [...(await taskCommitsHere(connection, id)), ...(await taskCommitsThere(connection, id))];
+        left.push(...all.flatMap((each) => (each.loop === loop.name ? [] : { ...each, task: id })));
+      }
       return {
         task: taskView(task, queue),
         loop: loop.name,
-        later: later.map((each) => taskView(each, queue)),
+        later: later.filter((each) => back.includes(each)).map((each) => taskView(each, queue)),
         removed: rejection.removed,
         parked: rejection.tasks.flatMap(({ parked }) => parked),
         checks,
-        pullRequest: task.pullRequest,
+        pullRequest: task.lastOwner === loop.name ? task.pullRequest : null,
         inPlace: state.approval?.worktree === null,
-        tickedIn: [
-          ...new Set([task, ...later].flatMap(({ origin }) => (origin?.listed === 'done' && origin.file) || [])),
-        ],
+        tickedIn: [...new Set(back.flatMap(({ origin }) => (origin?.listed === 'done' && origin.file) || []))],
+        shared: connection.sharedRecords !== null,
+        takenOver: takenOver.map((each) => taskView(each, queue)),
+        left,
       };
     };
 

@@ -4,6 +4,7 @@ import { oneLine, plural, shellWord } from '../../core/base/text.js';
 import { findProject } from '../../project/project.js';
 import { checkView } from '../../views/history.js';
 import { goOnLines } from '../../views/go-on-lines.js';
+import { rejectCommand } from '../../views/review/send-back.js';
 import { columns, styled, type Text } from '../output.js';
 import { parkedSteps } from '../parked-lines.js';
 import { listenForStop } from '../signals.js';
@@ -22,6 +23,27 @@ function whatBecameOfWork({ task, loop, removed, checks, pullRequest, inPlace }:
   return checks.length > 0 ? [`${taken} What remains was checked:`, ...verdictLines(checks)] : [taken];
 }
 
+function otherWorkLines({ takenOver, left }: Rejected): Text[] {
+  return [
+    ...takenOver.map(
+      ({ id, state, last_owner: owner }) => `${id} stays ${state}: ${owner} took it over, without that work.`,
+    ),
+    ...left.map(({ task, loop, commits }) =>
+      commits.known
+        ? `${loop} still has ${plural(commits.value, 'commit')} of ${task}. Take out: ${rejectCommand(task, loop as string)}`
+        : styled('yellow', `? ${loop ?? 'Another machine'} may have commits of ${task}: ${commits.why}`),
+    ),
+  ];
+}
+
+function tickedLines({ tickedIn, shared }: Rejected): Text[] {
+  return tickedIn.map((file) =>
+    shared
+      ? `A clone's ${oneLine(file)} still has this work ticked off. Untick it there.`
+      : `Your own ${oneLine(file)} still has this work ticked off. Untick it there.`,
+  );
+}
+
 export async function reject({
   host,
   out,
@@ -38,15 +60,22 @@ export async function reject({
   });
   const { task, loop, later, removed, parked, checks } = rejected;
   const goOn = task.state === 'todo' || later.length > 0 ? await goOnLines(project, loop) : [];
-  out.result({ ...task, loop, later, removed, parked, checks: checks.map(checkView) }, () => [
-    [
-      `${task.id} is `,
-      styled('bold', task.state),
-      task.state === 'todo' ? ', and its next tick has your reason.' : '.',
-    ],
+  const left = rejected.left.map(({ commits, ...where }) => ({
+    ...where,
+    commits: commits.known ? commits.value : null,
+    reason: commits.known ? null : commits.why,
+  }));
+  const became = [
+    `${task.id} is `,
+    styled('bold', task.state),
+    task.state === 'todo' ? ', and its next tick has your reason.' : '.',
+  ];
+  out.result({ ...task, loop, later, removed, parked, checks: checks.map(checkView), left }, () => [
+    ...(rejected.takenOver.some(({ id }) => id === task.id) ? [] : [became]),
     ...(later.length > 0 ? [`Sent back with it: ${later.map(({ id }) => id).join(', ')}`] : []),
     ...whatBecameOfWork(rejected),
-    ...rejected.tickedIn.map((file) => `Your own ${oneLine(file)} still has this work ticked off. Untick it there.`),
+    ...otherWorkLines(rejected),
+    ...tickedLines(rejected),
     ...columns(parkedSteps(parked)),
     ...goOn,
   ]);

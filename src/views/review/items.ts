@@ -27,6 +27,7 @@ import { spentView } from '../spent.js';
 import { pullRequestWork, type BranchWork } from './branch.js';
 import { joinFiles, ownFiles, plansOf, type OwnFile } from './own-files.js';
 import { isBeforeTasks, pastTicks, ticksOnTask } from './past-ticks.js';
+import { rejectCommand } from './send-back.js';
 import type { BlockedItem, ReviewItem } from './shape.js';
 
 export interface LoopInReview {
@@ -82,16 +83,24 @@ async function findWork(
   };
 }
 
-function stepsFor(loop: string, { task, commits }: Work, pullRequest: string | null): Step[] {
+function stepsFor(
+  { loop: { name: loop }, config, tasks }: LoopInReview,
+  { task, commits }: Work,
+  pullRequest: string | null,
+): Step[] {
+  // Commits on a branch to merge are rejected where they are. Any other work goes with its task's last owner.
+  const isOnBranch = commits.length > 0 && config.deliver === 'branch';
+  const rejectedAt = isOnBranch || task === null ? loop : (tasks.get(task)?.lastOwner ?? loop);
   const part = task === null ? `--tick ${commits[0]?.iteration}` : `--task ${shellWord(task)}`;
   return [
     ...(commits.length > 0 ? [{ label: 'Look', command: `loopctl diff ${loop} ${part}` }] : []),
     ...(pullRequest ? [{ label: 'Open', command: `gh pr view --web ${shellWord(pullRequest)}` }] : []),
-    ...(task ? [{ label: 'Send back', command: `loopctl task reject ${shellWord(task)} --reason "…"` }] : []),
+    ...(task ? [{ label: 'Send back', command: rejectCommand(task, rejectedAt) }] : []),
   ];
 }
 
-function itemOf({ loop, config, tasks }: LoopInReview, work: Work, files: readonly OwnFile[]): ReviewItem {
+function itemOf(subject: LoopInReview, work: Work, files: readonly OwnFile[]): ReviewItem {
+  const { loop, config, tasks } = subject;
   const { commits } = work;
   const summaries = work.ticks.map(({ summary }) => summary);
   const last = summaries.findLast(({ outcome }) => isAccepted(outcome)) ?? summaries.at(-1);
@@ -126,7 +135,7 @@ function itemOf({ loop, config, tasks }: LoopInReview, work: Work, files: readon
     files: changed,
     checks: last?.checks.map(({ name, verdict }) => ({ name, verdict })) ?? [],
     flags: flags.sort((one, other) => FLAG_KINDS.indexOf(one.kind) - FLAG_KINDS.indexOf(other.kind)),
-    steps: stepsFor(loop.name, work, pullRequest),
+    steps: stepsFor(subject, work, pullRequest),
   };
 }
 
