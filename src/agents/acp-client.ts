@@ -68,7 +68,8 @@ export async function runClient(
   agent.kill('SIGTERM');
   if (isAnswered) return 0;
   if (!stop.aborted && code !== 126 && code !== 127) {
-    printer.print({ acp: 'noted', text: `${program} ended before its turn did` });
+    if (code && printer.unprompted) printer.fail('refused', `${program} exited with ${code} before it had the prompt`);
+    else printer.print({ acp: 'noted', text: `${program} ended before its turn did` });
   }
   return code || 1;
 }
@@ -119,7 +120,7 @@ async function takeTurn(
   const session = await agent.request('session/new', { cwd, mcpServers: [] });
   const { sessionId } = session;
   if (model !== null) await chooseModel(agent, session, model);
-  printer.print({ acp: 'began', session: sessionId, text: hello.agentInfo?.name });
+  printer.begin(sessionId, hello.agentInfo?.name);
   stop.throwIfAborted();
   stop.addEventListener('abort', () => void attemptAsync(() => agent.notify('session/cancel', { sessionId })));
   const response = await agent.request('session/prompt', { sessionId, prompt: [{ type: 'text', text: prompt }] });

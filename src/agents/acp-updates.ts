@@ -14,12 +14,19 @@ export class UpdatePrinter {
   private cost: number | null = null;
   private contextTokens = 0;
   private acted = false;
+  /** Until the session has begun the agent has no prompt, and so can have spent nothing. */
+  unprompted = true;
 
   constructor(private readonly write: (line: Json) => void) {}
 
   print(line: Json): void {
     this.flush(this.held.text.length);
     this.write(line);
+  }
+
+  begin(session: string, name: string | undefined): void {
+    this.unprompted = false;
+    this.print({ acp: 'began', session, text: name });
   }
 
   take(update: SessionUpdate): void {
@@ -60,7 +67,7 @@ export class UpdatePrinter {
   }
 
   fail(code: unknown, text: string): void {
-    this.print({ acp: 'failed', code, text, cost: this.cost });
+    this.print({ acp: 'failed', code, text, cost: this.cost, unprompted: this.unprompted });
   }
 
   private follow(update: ToolCallUpdate): void {

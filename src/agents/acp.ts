@@ -68,7 +68,10 @@ function decode(line: Json): AgentEvent[] | null {
         { is: 'totalled', usage: usageIn(objectOf(line.usage), line.cost) },
       ];
     case 'failed':
-      return [decodeError(line.code, text), { is: 'totalled', usage: usageIn({}, line.cost) }];
+      return [
+        decodeError(line.code, text, line.unprompted === true),
+        { is: 'totalled', usage: usageIn({}, line.cost) },
+      ];
     default:
       return null;
   }
@@ -88,8 +91,9 @@ function usageIn(counts: Json, cost: unknown): Usage {
 }
 
 /** Some agents give their provider's HTTP status as the code. */
-function decodeError(code: unknown, message: string): AgentEvent {
-  if (code === 'refused') return fault('refused', message);
+function decodeError(code: unknown, message: string, unprompted: boolean): AgentEvent {
+  if (code === 'refused') return fault('unusable', message);
   const kind = kindOfError(amountOf(code), message);
-  return fault(kind === 'other' && code === AUTH_REQUIRED && /auth|log.?in/i.test(message) ? 'auth' : kind, message);
+  if (kind === 'other' && code === AUTH_REQUIRED && /auth|log.?in/i.test(message)) return fault('auth', message);
+  return fault(unprompted && (kind === 'other' || kind === 'refused') ? 'unusable' : kind, message);
 }

@@ -50,8 +50,11 @@ export interface Invocation {
 
 /** An error in the CLI's own voice. Nothing that the model said or a tool printed ever becomes one. */
 export interface Fault {
-  /** `refused`: turned away for some other reason, before any answer was made. `other` may have been billed. */
-  readonly kind: 'auth' | 'limit' | 'outage' | 'budget' | 'refused' | 'other';
+  /**
+   * `unusable`: its arguments, model or settings would fail any task. `refused`: turned away for some other reason,
+   * before any answer was made. `other` may have been billed.
+   */
+  readonly kind: 'auth' | 'limit' | 'outage' | 'budget' | 'unusable' | 'refused' | 'other';
   readonly message: string;
   /** Only where it is given as a number; otherwise it is read from the message. */
   readonly resetAt?: Instant;

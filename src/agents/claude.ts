@@ -30,7 +30,7 @@ export const claude: Adapter = {
   prepare,
   decode,
   decodeStderr: (line) =>
-    /^error: (?:unknown option|option )|cannot be used with root/.test(line) ? [fault('refused', line)] : [],
+    /^error: (?:unknown option|option )|cannot be used with root/.test(line) ? [fault('unusable', line)] : [],
 };
 
 /** The work under review may hold settings of its own, which a checker must not obey. */

@@ -157,13 +157,13 @@ function decodeError(raw: string, retrying: boolean): AgentEvent {
 }
 
 const BLOCKED = /^\S+ ERROR codex_core::tools\S* error=Command blocked by PreToolUse hook: (.*)/;
-const NOT_STARTED =
-  /^error: (?:unexpected argument|invalid value|the argument)|^Error(?: loading config|: turn\/start)/;
+const NOT_STARTED = /^error: (?:unexpected argument|invalid value|the argument)|^Error loading config/;
 
 /** An edit that a hook refuses is in the log alone. */
 function decodeStderr(line: string): AgentEvent[] {
   const blocked = BLOCKED.exec(line)?.[1];
   if (blocked !== undefined)
     return [{ is: 'denied', what: refusalIn(blocked) ?? `a hook blocked an edit: ${blocked}` }];
-  return NOT_STARTED.test(line) ? [fault('refused', line)] : [];
+  if (NOT_STARTED.test(line)) return [fault('unusable', line)];
+  return line.startsWith('Error: turn/start') ? [fault('refused', line)] : [];
 }

@@ -138,5 +138,5 @@ function decodeStderr(coloured: string): AgentEvent[] {
   if (/^(?:Please set an Auth method|When using (?:Gemini API|Vertex AI), you must|Invalid auth method)/.test(line)) {
     return [fault('auth', line)];
   }
-  return /^(?:Gemini CLI is not running in a trusted|Unknown arguments?:)/.test(line) ? [fault('refused', line)] : [];
+  return /^(?:Gemini CLI is not running in a trusted|Unknown arguments?:)/.test(line) ? [fault('unusable', line)] : [];
 }

@@ -98,9 +98,18 @@ function decodeError(error: Json): AgentEvent {
  * On a usage limit it waits in silence for as long as the provider asks, and says why only in its log. The plugin
  * then says for how long; this is for when it does not.
  */
-function decodeStderr(line: string): AgentEvent[] {
+function decodeStreamError(line: string): AgentEvent[] {
   if (!/^timestamp=\S+ level=ERROR \S+ message="stream error" .* small=false /.test(line)) return [];
   const message = / error\.error="(?:AI_\w+: )?(.*)"/.exec(line)?.[1] ?? '';
   const kind = kindOfError(null, message);
   return kind === 'limit' || kind === 'auth' ? [fault(kind, message, { patienceMs: 10 * SECOND })] : [];
+}
+
+const NO_MODEL = /^timestamp=\S+ level=ERROR \S+ message=failed \S+ error="ProviderModelNotFoundError: ([^"]*)"/;
+
+/** Its output calls an unknown model a server error, and for an unknown argument it only prints its usage. */
+function decodeStderr(line: string): AgentEvent[] {
+  if (line.trim() === 'opencode run [message..]') return [fault('unusable', "it does not accept the agent's `args`")];
+  const noModel = NO_MODEL.exec(line)?.[1];
+  return noModel === undefined ? decodeStreamError(line) : [fault('unusable', noModel)];
 }

@@ -95,6 +95,11 @@ function endOfFault(run: EndedRun, { kind, message, resetAt, patienceMs }: Fault
   }
   if (kind === 'outage') return { is: 'limited', why, resetAt: resetAt ?? null, cause: 'outage' };
   if (kind === 'limit') return { is: 'limited', why, resetAt: resetAt ?? readResetTime(message, run.now, run.zone) };
+  if (kind === 'unusable' && !run.transcript.answered) {
+    // An ACP agent that does not get as far as the protocol can say why only on stderr.
+    const said = run.agent === 'acp' && run.complaint;
+    return { is: 'failed', why: said ? `${why}: ${said}` : why, absent: true };
+  }
   return { is: kind === 'auth' ? 'auth' : 'failed', why };
 }
 
@@ -105,7 +110,7 @@ export function spendOfRun(run: EndedRun): Spend {
   if (reported !== null) return reported;
 
   const fault = stop?.is === 'fault' ? stop.fault : transcript.fault;
-  const refused = fault !== null && (isTurnedAway(fault) || fault.kind === 'refused');
+  const refused = fault !== null && (isTurnedAway(fault) || fault.kind === 'unusable' || fault.kind === 'refused');
   if (neverRan(run) || (refused && !transcript.answered)) return NO_SPEND;
 
   // The answers add up to the whole only if the record has an end: the CLI's own, or the moment when it was killed.

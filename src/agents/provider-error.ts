@@ -8,6 +8,8 @@ const BAD_KEY =
   /invalid.{0,20}(?:api.?key|authentication)|(?:incorrect|missing|expired).{0,12}api.?key|api.?key.{0,20}(?:not valid|invalid|missing|expired)|unauthori[sz]ed|not (?:logged|signed) in|(?:log|sign) in again|authentication.(?:error|failed)|IneligibleTier|(?:not eligible|no longer supported) for Gemini Code Assist|(?:token|session).{0,20}(?:expired|revoked)/i;
 const LIMIT =
   /usage.limit|rate.?limit|too many requests|(?:hit your|reached your).{0,30}limit|limit reached\||(?:hour|weekly|session) limit|resource.{0,12}exhausted|exhausted your|exceeded your.{0,20}quota|quota exceeded/i;
+const NO_MODEL =
+  /model.?not.?found|requested entity was not found|\bmodels?\b.{0,80}(?:does not exist|is not found|is not supported when)/i;
 
 const OUTAGE =
   /overloaded|high demand|(?:API Error|status|"code"):? ?5\d\d\b|internal server error|bad gateway|service (?:is (?:currently|temporarily) )?unavailable|gateway time|internal error encountered/i;
@@ -22,6 +24,7 @@ export function kindOfError(status: number | null, message: string): Fault['kind
   if (status !== null && (status >= 500 || status === 408)) return 'outage';
   if (LIMIT.test(words)) return 'limit';
   if (status === 403 || BAD_KEY.test(words)) return 'auth';
+  if (status === 404 || NO_MODEL.test(words)) return 'unusable';
   if ((status ?? 0) >= 400) return 'refused';
   return OUTAGE.test(words) || UNREACHED.test(words) ? 'outage' : 'other';
 }

@@ -131,6 +131,7 @@ export class Transcript {
     // The streams are read in no fixed order: a retry, or a vaguer last word, must not hide an error that says more.
     if (latest.patienceMs !== undefined && (this.finished || ended)) return;
     if (ended && isTurnedAway(earlier) && !isTurnedAway(latest)) return;
+    if (earlier?.kind === 'unusable' && latest.kind === 'other') return;
     this.finished = false;
     const resetAt = latest.resetAt ?? earlier?.resetAt;
     this.fault = { ...latest, ...(resetAt !== undefined && { resetAt }) };

@@ -104,9 +104,10 @@ test('one that hangs is asked through the protocol first, and then ended', async
 test.each([
   ['is not installed', { run: ['no-such-agent'] }, "mend the agent's `run`"],
   ['offers no choice of model', { model: 'big' }, 'take out `model`'],
+  ['exits before it has the prompt', { run: 'echo "no subcommand acpp" >&2; exit 2' }, 'no subcommand acpp'],
 ])('one that %s has spent nothing', async (_, config, cure) => {
   const report = await runIn(sandbox({ git: false }), scripted([], config as never));
-  expect(report).toMatchObject({ end: { is: 'failed', why: expect.stringContaining(cure) }, cost: 0 });
+  expect(report).toMatchObject({ end: { is: 'failed', why: expect.stringContaining(cure), absent: true }, cost: 0 });
 });
 
 test.each<[object, boolean, boolean]>([

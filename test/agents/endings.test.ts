@@ -1,6 +1,6 @@
 // Ways for a run to end that are no fault of the task's.
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { AGENT_NAMES } from '../../src/core/loop/config.js';
+import { AGENT_NAMES, type AgentName } from '../../src/core/loop/config.js';
 import { signalIn } from '../../src/core/tick/signals.js';
 import { agentConfig, PRICES, runIn } from '../support/agent-run.js';
 import { recording, replay } from '../support/recordings.js';
@@ -97,6 +97,32 @@ test("Claude's own tighter budget is not blamed on the loop's limit", async () =
   const box = standIn('claude', 'cat "$R/budget.stdout"; exit 1');
   const { end } = await runIn(box, agentConfig('claude'), { budget: { cost: 20, tokens: null } });
   expect(end).toEqual({ is: 'failed', why: expect.stringContaining('maximum budget') });
+});
+
+const lineOf = (event: object) => `${JSON.stringify(event)}\n`;
+const claudeError = (api_error_status: number, result: string) =>
+  lineOf({ type: 'result', subtype: 'success', is_error: true, api_error_status, result });
+const exitsWith = (agent: AgentName, stdout: string, stderr = '') =>
+  replay({ agent, stdout: Buffer.from(stdout), stderr: Buffer.from(stderr), ending: { is: 'exited', code: 1 } });
+const VAGUE = lineOf({ type: 'error', error: { data: { message: 'Unexpected server error.' } } });
+const NO_MODEL = 'timestamp=t level=ERROR run=1 message=failed ref=2 error="ProviderModelNotFoundError: No a/b."\n';
+
+test.each<[AgentName, string, string, string]>([
+  ['claude', 'selected model', claudeError(404, "There's an issue with the selected model (opsu)."), ''],
+  ['claude', '--fast', '', "error: unknown option '--fast'\n"],
+  ['codex', 'gpt-0', lineOf({ type: 'turn.failed', error: { message: 'The model `gpt-0` does not exist' } }), ''],
+  ['codex', '--fast', '', "error: unexpected argument '--fast' found\n"],
+  ['gemini', 'entity', lineOf({ type: 'result', error: { message: 'Requested entity was not found.' } }), ''],
+  ['opencode', 'No a/b', VAGUE, NO_MODEL],
+  ['opencode', '`args`', '', 'opencode run [message..]\n'],
+])('%s is as good as absent with a wrong model or argument: %s', (agent, why, stdout, stderr) => {
+  const end = { is: 'failed', why: expect.stringContaining(why), absent: true };
+  expect(exitsWith(agent, stdout, stderr)).toMatchObject({ end, cost: 0 });
+});
+
+test("a prompt that is too long is still the task's failure", () => {
+  const { end } = exitsWith('claude', claudeError(400, 'Prompt is too long'));
+  expect(end).toEqual({ is: 'failed', why: 'claude: Prompt is too long' });
 });
 
 test.each([

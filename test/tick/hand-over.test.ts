@@ -74,6 +74,14 @@ test('a refused key hands over and is no failure, and the loop holds or halts on
   expect([await x.ticks(1), runs(box).at(-1)]).toEqual([['ok'], 'claude']);
 });
 
+test('a fallback with a wrong argument is held, and costs the task no attempt', async () => {
+  const { box, x, down } = await loopOf({ fallback: ['codex'], limits: { failures: 1, task_attempts: 1 } });
+  down('claude', '429-no-retry');
+  standIn('codex', `echo "error: unexpected argument '--fast' found" >&2; exit 2`, box);
+  expect([await x.ticks(3), x.halt()]).toEqual([['limited', 'limited', 'refused'], null]);
+  expect(x.state().hold?.reason).toMatch(/rate limit.*--fast/);
+});
+
 test('an outage is tried again within minutes, and is blind from 30 minutes until it ends', async () => {
   const { x, down, open, clock } = await loopOf({});
   down('claude', '529');
