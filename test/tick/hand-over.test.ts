@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { DAY, HOUR, MINUTE } from '../../src/core/base/time.js';
+import { holdUntil } from '../../src/core/loop/agent-holds.js';
 import { pauseAfter } from '../../src/core/loop/pacing.js';
 import { movableClock } from '../support/clock.js';
 import { directLoop } from '../support/direct.js';
@@ -101,6 +102,11 @@ test("a usage limit that outlasts every provider's window is blind", async () =>
   expect([await x.ticks(1), open()]).toEqual([['limited'], []]);
   clock.pass(8 * DAY + MINUTE);
   expect([await x.ticks(1), open()]).toEqual([['limited'], ['blind agent claude']]);
+});
+
+test('a provider that keeps naming a moment just ahead is asked less and less often', () => {
+  const holds = [0, 1, 6, 99].map((inARow) => holdUntil('limit', 120, inARow, 0));
+  expect(holds).toEqual([1000, 2000, 64_000, HOUR]);
 });
 
 test('escalate takes a last attempt and a hard task, and a task goes on while it is held', async () => {

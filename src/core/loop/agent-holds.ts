@@ -1,5 +1,5 @@
 // An agent that its provider turns away is held for a while. A hold is the agent's, so it binds every lane.
-import { backOff, DAY, HOUR, isAhead, MINUTE, type Instant } from '../base/time.js';
+import { backOff, DAY, HOUR, isAhead, MINUTE, SECOND, type Instant } from '../base/time.js';
 import type { HoldCause } from '../tick/work.js';
 import { agentsOf, programOf, type LoopAgent } from './agents.js';
 import type { LoopConfig } from './config.js';
@@ -14,8 +14,10 @@ const LONGEST_BACK_OFF_MS: Readonly<Record<HoldCause, number>> = { limit: HOUR, 
 
 /** When to try again. `inARow` counts the holds for the same cause just before this one. */
 export function holdUntil(cause: HoldCause, resetAt: Instant | null, inARow: number, now: Instant): Instant {
-  if (resetAt !== null && resetAt > now) return Math.min(resetAt, now + LONGEST_HOLD_MS);
-  return now + backOff(inARow + 1, MINUTE, LONGEST_BACK_OFF_MS[cause]);
+  const after = (firstMs: number): Instant => now + backOff(inARow + 1, firstMs, LONGEST_BACK_OFF_MS[cause]);
+  if (resetAt === null || resetAt <= now) return after(MINUTE);
+  // A provider may say "try again in 120ms" every time, and no count of ticks stops those that it turns away.
+  return Math.min(Math.max(resetAt, after(SECOND)), now + LONGEST_HOLD_MS);
 }
 
 export function holdInForce({ agentHolds }: LoopState, agent: string, now: Instant): AgentHold | undefined {
