@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { DAY, HOUR, MINUTE } from '../../src/core/base/time.js';
-import { holdUntil } from '../../src/core/loop/agent-holds.js';
+import { holdsUnder, holdUntil } from '../../src/core/loop/agent-holds.js';
 import { pauseAfter } from '../../src/core/loop/pacing.js';
 import { movableClock } from '../support/clock.js';
 import { directLoop } from '../support/direct.js';
@@ -171,10 +171,16 @@ test('where ticks are rarer than holds are long, the fallback still gets its tur
 
 test('a hold follows its model through a change of config, and not its place', async () => {
   const [opus, sonnet] = ['opus', 'sonnet'].map((model) => ({ name: 'claude', model }));
-  const { x, down } = await loopOf({ agent: opus, fallback: [sonnet] });
+  const { box, x, down } = await loopOf({ agent: opus, fallback: [sonnet] });
   down('claude', '429-no-retry');
   await x.tick();
   x.configure({ agent: sonnet, fallback: [opus], tasks: 'TODO.md', limits: { cost_per_tick: 1 } });
   await x.approve();
   expect(Object.keys(x.state().agentHolds)).toEqual(['claude:opus']);
+
+  const config = x.state().approval!.config;
+  expect(holdsUnder(x.state(), { ...config, envFile: box.path('other.env') })).toEqual({});
+  x.configure({ agent: { ...opus, args: ['--fallback-model', 'haiku'] }, tasks: 'TODO.md' });
+  await x.approve();
+  expect(x.state().agentHolds).toEqual({});
 });

@@ -69,12 +69,17 @@ export function holdsAfterApproval(state: LoopState): Holds {
   return holdsWhere(state, (_, { cause }) => cause !== 'refused');
 }
 
-/** A label may stand for another model in the new config, so each hold follows its agent. */
+/**
+ * A label may stand for another model in the new config, so each hold follows its agent. Other `args` or another
+ * `env_file` may name another model or account, which the next tick finds out.
+ */
 export function holdsUnder(state: LoopState, config: LoopConfig): Holds {
   const holds = holdsAfterApproval(state);
   const before = state.approval ? agentsOf(state.approval.config) : [];
   if (before.length === 0) return holds;
-  const identity = ({ config: agent }: LoopAgent): string => JSON.stringify([programOf(agent), agent.model ?? null]);
+  if (state.approval?.config.envFile !== config.envFile) return {};
+  const identity = ({ config: agent }: LoopAgent): string =>
+    JSON.stringify([programOf(agent), agent.model ?? null, agent.args]);
   return Object.fromEntries(
     agentsOf(config).flatMap((agent) => {
       const same = before.filter((old) => identity(old) === identity(agent));
