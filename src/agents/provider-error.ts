@@ -5,7 +5,7 @@ import { fault, type AgentEvent, type Fault } from './adapter.js';
 const NO_BALANCE =
   /credit balance|billing.hard.limit|enable billing|insufficient.(?:quota|balance|credits?|funds)|credits are depleted|out of credits|payment required|^quota exceeded\. check your plan/i;
 const BAD_KEY =
-  /invalid.{0,20}(?:api.?key|authentication)|(?:incorrect|missing|expired).{0,12}api.?key|api.?key.{0,20}(?:not valid|invalid|missing|expired)|unauthori[sz]ed|not (?:logged|signed) in|(?:log|sign) in again|authentication.(?:error|failed)|IneligibleTier|(?:not eligible|no longer supported) for Gemini Code Assist|(?:token|session).{0,20}(?:expired|revoked)/i;
+  /invalid.{0,20}(?:api.?key|authentication)|(?:incorrect|missing|expired).{0,12}api.?key|api.?key.{0,20}(?:not valid|invalid|missing|expired)|unauthori[sz]ed|not (?:logged|signed) in|(?:log|sign) in again|authentication.(?:error|failed)|IneligibleTier|(?:not eligible|no longer supported) for Gemini Code Assist|(?:token|session).{0,20}(?:expired|revoked)|disabled organi[sz]ation|organi[sz]ation has been disabled/i;
 const LIMIT =
   /usage.limit|rate.?limit|too many requests|(?:hit your|reached your).{0,30}limit|limit reached\||(?:hour|weekly|session) limit|resource.{0,12}exhausted|exhausted your|exceeded your.{0,20}quota|quota exceeded/i;
 const NO_MODEL =

@@ -120,6 +120,11 @@ test.each<[AgentName, string, string, string]>([
   expect(exitsWith(agent, stdout, stderr)).toMatchObject({ end, cost: 0 });
 });
 
+test('a key of a disabled organization is a bad key', () => {
+  const { end } = exitsWith('claude', claudeError(400, 'Your ANTHROPIC_API_KEY belongs to a disabled organization'));
+  expect(end.is).toBe('auth');
+});
+
 test("a prompt that is too long is still the task's failure", () => {
   const { end } = exitsWith('claude', claudeError(400, 'Prompt is too long'));
   expect(end).toEqual({ is: 'failed', why: 'claude: Prompt is too long' });
