@@ -5,7 +5,7 @@ import { pauseAfter } from '../../src/core/loop/pacing.js';
 import { movableClock } from '../support/clock.js';
 import { directLoop } from '../support/direct.js';
 import { sandbox } from '../support/sandbox.js';
-import { answers, standIn } from '../support/stand-in.js';
+import { answers, print, standIn } from '../support/stand-in.js';
 import { barrier, outside, runs } from '../support/ticks.js';
 
 /** Each CLI plays the recording that `down` names for it, or else writes a file and is done. */
@@ -167,6 +167,19 @@ test('where ticks are rarer than holds are long, the fallback still gets its tur
   down('claude', '401');
   for (let day = 0; day < 3; day++, clock.pass(DAY)) await x.tick();
   expect([runs(box), open()]).toEqual([['claude', 'codex', 'claude'], ['blind agent claude']]);
+});
+
+test('a model that is approved during a tick does not wait for the reset time of the one before', async () => {
+  const { box, x } = await loopOf({});
+  const limit = { type: 'result', is_error: true, result: 'Weekly limit reached, try again in 6 days' };
+  standIn('claude', `${barrier(box).line}\n${print(limit)}`, box);
+  const ticking = x.tick();
+  await barrier(box).reached();
+  x.configure({ agent: { name: 'claude', model: 'sonnet' }, tasks: 'TODO.md' });
+  await x.approve();
+  barrier(box).open();
+  expect((await ticking).outcome).toBe('limited');
+  expect(x.state().agentHolds.claude?.until).toBeLessThanOrEqual(Date.now() + MINUTE);
 });
 
 test('a hold follows its model through a change of config, and not its place', async () => {

@@ -1,6 +1,6 @@
 // An agent that its provider turns away is held for a while. A hold is the agent's, so it binds every lane.
 import { backOff, DAY, HOUR, isAhead, MINUTE, SECOND, type Instant } from '../base/time.js';
-import type { HoldCause } from '../tick/work.js';
+import type { HoldCause, WorkEnd } from '../tick/work.js';
 import { agentsOf, programOf, type LoopAgent } from './agents.js';
 import type { LoopConfig } from './config.js';
 import type { LoopEvent } from './events.js';
@@ -69,25 +69,35 @@ export function holdsAfterApproval(state: LoopState): Holds {
   return holdsWhere(state, (_, { cause }) => cause !== 'refused');
 }
 
-/**
- * A label may stand for another model in the new config, so each hold follows its agent. Other `args` or another
- * `env_file` may name another model or account, which the next tick finds out.
- */
+/** Other `args` or another `env_file` may name another model or account, to which a hold does not apply. */
+function identityIn({ envFile }: LoopConfig, { config: agent }: LoopAgent): string {
+  return JSON.stringify([programOf(agent), agent.model ?? null, agent.args, envFile]);
+}
+
+/** A label may stand for another model in the new config, so each hold follows its agent. */
 export function holdsUnder(state: LoopState, config: LoopConfig): Holds {
   const holds = holdsAfterApproval(state);
-  const before = state.approval ? agentsOf(state.approval.config) : [];
-  if (before.length === 0) return holds;
-  if (state.approval?.config.envFile !== config.envFile) return {};
-  const identity = ({ config: agent }: LoopAgent): string =>
-    JSON.stringify([programOf(agent), agent.model ?? null, agent.args]);
+  const was = state.approval?.config;
+  const before = was ? agentsOf(was) : [];
+  if (!was || before.length === 0) return holds;
   return Object.fromEntries(
     agentsOf(config).flatMap((agent) => {
-      const same = before.filter((old) => identity(old) === identity(agent));
+      const same = before.filter((old) => identityIn(was, old) === identityIn(config, agent));
       const label = (same.find((old) => old.label === agent.label) ?? same[0])?.label;
       const hold = label === undefined ? undefined : holds[label];
       return hold ? [[agent.label, hold]] : [];
     }),
   );
+}
+
+/** If an approval during the tick gave its agent's label to another, that one must not wait for this reset time. */
+export function endUnderApproval(state: LoopState, ranUnder: LoopConfig, label: string | null, end: WorkEnd): WorkEnd {
+  if (end.is !== 'limited' || state.approval === null) return end;
+  const [ran, approved] = [ranUnder, state.approval.config].map((config) => {
+    const agent = agentsOf(config).find((one) => one.label === label);
+    return agent && identityIn(config, agent);
+  });
+  return ran === approved ? end : { ...end, resetAt: null };
 }
 
 /** Whether it can only have been made by a clock that was ahead. */

@@ -5,6 +5,7 @@ import { notStarted, runAgent } from '../../agents/run.js';
 import { attempt, blind } from '../../core/base/reading.js';
 import { NO_SPEND, type Spend } from '../../core/base/spend.js';
 import { oneLine } from '../../core/base/text.js';
+import { endUnderApproval } from '../../core/loop/agent-holds.js';
 import { budgetLeft } from '../../core/loop/allowances.js';
 import type { AgentConfig, Command } from '../../core/loop/config.js';
 import { agentsOf, type LoopAgent } from '../../core/loop/agents.js';
@@ -141,6 +142,10 @@ export async function work(tick: TickContext): Promise<PhaseResult> {
   const denials = [...new Set(report.denials)].slice(0, MOST_DENIALS).map((denial) => oneLine(denial));
   const summary = summaryOf(tick.environment.redact(answer), config.doneSignal);
   tick.charge(spend);
-  await tick.save({ is: 'worked', worked: { end, signal, denials, summary } }, tick.timeAwake());
+  const [{ agent }, awake] = [tick.open, tick.timeAwake()];
+  await tick.decide((state) => {
+    const worked = { end: endUnderApproval(state, config, agent, end), signal, denials, summary };
+    return { events: [{ is: 'worked', worked }, awake], result: null };
+  });
   return {};
 }
