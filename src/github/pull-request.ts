@@ -4,7 +4,7 @@ import type { PullRequestState } from '../core/review/pull-request.js';
 import type { Surroundings } from '../process/run.js';
 import { dig, graphql, send, unexpected } from './gh.js';
 import { addressOf, isPullRequestUrl, stateOf } from './queries.js';
-import { pushBranch } from './remote.js';
+import { branchHas, pushBranch } from './remote.js';
 
 export { fetchBase } from './remote.js';
 
@@ -80,12 +80,13 @@ export async function deliverPullRequest(where: Surroundings, delivery: Delivery
 
 /**
  * Pushes `commit` to the open pull request at `url`, and adds to its text. It opens none, and may be called again after a
- * crash. `overtaken`: its branch has commits that `commit` lacks. `ended`: it was merged or closed without this work.
+ * crash. `overtaken`: its branch has commits that `commit` lacks, or has lost `from`, on which `commit` was built.
+ * `ended`: it was merged or closed without this work.
  */
 export async function addToPullRequest(
   where: Surroundings,
   url: string,
-  { commit, branch, body, tickId }: Pick<Delivery, 'commit' | 'branch' | 'body' | 'tickId'>,
+  { commit, branch, body, tickId, from }: Pick<Delivery, 'commit' | 'branch' | 'body' | 'tickId'> & { from: string },
 ): Promise<Reading<'added' | 'overtaken' | 'ended'>> {
   const found = await pullRequestsFrom(where, branch);
   if (!found.known) return found;
@@ -94,6 +95,9 @@ export async function addToPullRequest(
   if (pull === undefined) return blind(`${url} is no longer from the branch ${branch}`);
   if (isDelivered(pull, { tickId, commit })) return known('added');
   if (!isOpen(pull)) return known('ended');
+  const isIntact = await branchHas(where, branch, from);
+  if (!isIntact.known) return isIntact;
+  if (!isIntact.value) return known('overtaken');
   const pushed = await pushBranch(where, commit, branch, null);
   if (!pushed.known) return pushed;
   if (pushed.value === 'diverged') return known('overtaken');

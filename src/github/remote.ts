@@ -27,6 +27,15 @@ export async function fetchBase(where: Surroundings, baseBranch: string): Promis
   }
 }
 
+/** Whether the remote's `branch` still has `commit`. A plain push would put back what a person has reset away. */
+export async function branchHas(where: Surroundings, branch: string, commit: string): Promise<Reading<boolean>> {
+  const ref = await fetchBase(where, branch);
+  if (!ref.known) return ref;
+  const { ending, stderr } = await git(where, ['merge-base', '--is-ancestor', commit, ref.value]);
+  if (ending.is === 'exited' && ending.code === 1) return known(false);
+  return succeeded(ending) ? known(true) : blind(describeFailure('git merge-base', ending, stderr));
+}
+
 /** Moves the remote's `branch` forward to `commit`. It is overwritten only while it stands at `replaceable`. */
 export async function pushBranch(
   where: Surroundings,

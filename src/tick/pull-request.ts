@@ -46,10 +46,11 @@ export async function followUpPullRequest(
   if (pin === head) return { pullRequest: url, failure: null };
   const { warning, ticks } = await describeTicks(tick, head, pin);
   tick.say(`pushing to ${url}`);
-  const request = { commit: pin, branch, body: `${warning}A follow-up:\n\n${ticks}\n`, tickId: tick.open.id };
+  const body = `${warning}A follow-up:\n\n${ticks}\n`;
+  const request = { commit: pin, from: head, branch, body, tickId: tick.open.id };
   const added = insist(await addToPullRequest(tick.inProject(), url, request));
   if (added === 'overtaken')
-    return { pullRequest: null, failure: `someone pushed to ${branch} meanwhile; the next tick merges that in` };
+    return { pullRequest: null, failure: `someone pushed to ${branch} meanwhile; the next tick builds on that` };
   if (added === 'ended')
     tick.say(`${url} is no longer open, so this work is parked at ${await keepCommit(tick.loop, pin)}`);
   return { pullRequest: url, failure: null };

@@ -1,23 +1,61 @@
 // Puts a worktree on the branch of a task's open pull request, in place of the base.
 import { insist } from '../core/base/problem.js';
+import type { LoopEvent } from '../core/loop/events.js';
 import { followUpIn } from '../core/loop/lanes.js';
 import type { Branch, Worktree } from '../core/loop/state.js';
 import type { PullRequestStatus } from '../core/review/pull-request.js';
 import type { Claim } from '../core/tick/work.js';
 import { git } from '../git/git.js';
-import { isAncestor, makeCommit } from '../git/refs.js';
+import { commitsIn } from '../git/log.js';
+import { isAncestor, makeCommit, treeOf } from '../git/refs.js';
 import { mergeCommits } from '../git/replay.js';
 import { fetchBase } from '../github/remote.js';
 import { pullRequestStatuses } from '../github/status.js';
 import { acceptedAt } from './branch.js';
 import { personsCheckout } from './location.js';
 import { branchMove, cleanAt, finishMoves, move, worktreeMove } from './moves.js';
-import { keepCommit } from './park.js';
+import { keepCommit, park } from './park.js';
+import { diffForPrompt } from './resume.js';
+import { replay } from './tick-offs.js';
 import type { LaneHolder } from './workspace.js';
 
 async function fetched(holder: LaneHolder, branch: string): Promise<{ ref: string; tip: string }> {
   const ref = insist(await fetchBase(holder.inProject(), branch));
   return { ref, tip: await git(personsCheckout(holder.loop.project), ['rev-parse', '--verify', ref]) };
+}
+
+/**
+ * The commit to go on from, for a follow-up that began at `before` on a branch which is now at `head`. If that was
+ * rewritten, a merge would bring back what a person took out, so the unpushed work is made again on it, or parked.
+ */
+async function carryOver(
+  holder: LaneHolder,
+  claim: Claim,
+  before: string,
+  head: string,
+): Promise<{ ours: string; events: LoopEvent[] }> {
+  const checkout = personsCheckout(holder.loop.project);
+  const { pin, tree } = holder.lane.worktree as Worktree;
+  if (pin === before || (await isAncestor(checkout, pin, head))) return { ours: head, events: [] };
+  if (await isAncestor(checkout, before, head)) return { ours: pin, events: [] };
+
+  const [change, onto] = [{ from: await treeOf(checkout, before), to: tree }, await treeOf(checkout, head)];
+  const moved = await replay(holder, change, onto);
+  if (moved.conflicts.length > 0) {
+    const text = "It conflicts with the pull request's branch, which a person has rewritten. It is not in the files.";
+    const work = await park(holder.loop, tree, before, text);
+    await holder.noteParked(claim.id, work);
+    const diff = await diffForPrompt(holder, [change]);
+    const feedback = { kind: 'resumed', by: 'loopctl', at: Date.now(), text, work, diff } as const;
+    return { ours: head, events: [{ is: 'feedback', feedback }] };
+  }
+  if (moved.tree === onto) return { ours: head, events: [] };
+  const commits = await commitsIn(checkout, '--first-parent', pin, `^${before}`);
+  const messages = commits.map(({ message }) => message.trimEnd()).join('\n\n');
+  return {
+    ours: await makeCommit(checkout, moved.tree, [head], `${messages}\nLoopctl-Moved-From: ${pin}\n`),
+    events: [],
+  };
 }
 
 /**
@@ -35,7 +73,7 @@ export async function goToPullRequest(holder: LaneHolder, claim: Claim, url: str
   const base = await fetched(holder, approval.baseBranch as string);
 
   const worktree = holder.lane.worktree as Worktree;
-  const ours = earlier && !(await isAncestor(checkout, worktree.pin, head)) ? worktree.pin : head;
+  const { ours, events } = earlier ? await carryOver(holder, claim, earlier.head, head) : { ours: head, events: [] };
   const isPushedTo = !(await isAncestor(checkout, head, ours));
   const theirs = isPushedTo ? head : base.tip;
   const mayMerge = isPushedTo || (approval.config.followUp?.conflicts && !(await isAncestor(checkout, theirs, ours)));
@@ -58,6 +96,7 @@ export async function goToPullRequest(holder: LaneHolder, claim: Claim, url: str
       holder,
       branchMove(accepted, branch.pin),
       ...worktreeMove(holder.lane, { ...cleanAt(accepted, worktree.tree, claim), followUp }),
+      ...events,
     );
   });
 }

@@ -138,6 +138,23 @@ describe.skipIf(lacks({ gh: GH }))('follow-ups', () => {
     expect([hub.pulls.length, (await task()).state]).toEqual([1, 'done']);
   });
 
+  test('what a person force-pushes away during a follow-up never comes back', async () => {
+    const { hub, pull, tick, push, prompt, task } = await inReview(true);
+    const clean = hub.tipOf(pull.head);
+    push(pull.head, 'secret.txt', 'oops\n');
+    pull.said = [{ body: 'More' }];
+    const reset = (commit: string) => `git --git-dir ${hub.remote} update-ref refs/heads/${pull.head} ${commit}`;
+    expect(await tick(`echo new > b.txt; ${reset(clean)}`)).toMatchObject({ outcome: 'failed' });
+    expect(await tick()).toMatchObject({ outcome: 'ok', task_became: 'review' });
+    expect(hub.git('log', '--format=', '--name-only', `main..${pull.head}`)).toBe('b.txt\na.txt');
+
+    pull.said.push({ body: 'And more' });
+    await tick(`echo newer > b.txt; ${reset(clean)}`);
+    expect(await tick()).toMatchObject({ outcome: 'ok' });
+    expect([hub.tipOf(pull.head), (await task()).parked_refs.length]).toEqual([clean, 1]);
+    expect(prompt()).toMatch(/a person has rewritten[^]*\+newer/);
+  });
+
   test('without follow_up nothing starts, and the report still says what is in the way', async () => {
     const { box, hub, tick, push } = await inReview(false);
     push('main', 'a.txt', 'theirs\n');
