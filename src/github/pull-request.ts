@@ -88,23 +88,39 @@ export async function addToPullRequest(
   url: string,
   { commit, branch, body, tickId, from }: Pick<Delivery, 'commit' | 'branch' | 'body' | 'tickId'> & { from: string },
 ): Promise<Reading<'added' | 'overtaken' | 'ended'>> {
-  const found = await pullRequestsFrom(where, branch);
-  if (!found.known) return found;
-  const number = addressOf(url)?.number;
-  const pull = found.value.pulls.find((each) => addressOf(each.url)?.number === number);
-  if (pull === undefined) return blind(`${url} is no longer from the branch ${branch}`);
-  if (isDelivered(pull, { tickId, commit })) return known('added');
-  if (!isOpen(pull)) return known('ended');
+  const before = await pullRequestAt(where, url, branch);
+  if (!before.known) return before;
+  if (isDelivered(before.value.pull, { tickId, commit })) return known('added');
+  if (!isOpen(before.value.pull)) return known('ended');
   const isIntact = await branchHas(where, branch, from);
   if (!isIntact.known) return isIntact;
   if (!isIntact.value) return known('overtaken');
   const pushed = await pushBranch(where, commit, branch, null);
   if (!pushed.known) return pushed;
   if (pushed.value === 'diverged') return known('overtaken');
+
+  // A person may have merged it during the push, with this commit or without.
+  const after = await pullRequestAt(where, url, branch);
+  if (!after.known) return after;
+  const { pull, path } = after.value;
+  if (!isOpen(pull) && pull.head !== commit) return known('ended');
   // A person may have edited the text, so it is only added to.
   const text = clip(`${pull.body.trimEnd()}\n\n${marked(body, tickId)}`, LONGEST_BODY);
-  const answer = await send(where, 'PATCH', `repos/${found.value.repository}/pulls/${number}`, { body: text });
+  const answer = await send(where, 'PATCH', path, { body: text });
   return answer.known ? known('added') : answer;
+}
+
+async function pullRequestAt(
+  where: Surroundings,
+  url: string,
+  branch: string,
+): Promise<Reading<{ pull: PullRequest; path: string }>> {
+  const found = await pullRequestsFrom(where, branch);
+  if (!found.known) return found;
+  const number = addressOf(url)?.number;
+  const pull = found.value.pulls.find((each) => addressOf(each.url)?.number === number);
+  if (pull === undefined) return blind(`${url} is no longer from the branch ${branch}`);
+  return known({ pull, path: `repos/${found.value.repository}/pulls/${number}` });
 }
 
 function isOpen(pull: PullRequest): boolean {

@@ -3,12 +3,13 @@ import { insist } from '../core/base/problem.js';
 import { oneLine } from '../core/base/text.js';
 import { followUpIn } from '../core/loop/lanes.js';
 import type { Branch, FollowingUp } from '../core/loop/state.js';
+import type { Claim } from '../core/tick/work.js';
 import { checksum } from '../disk/hash.js';
 import { git } from '../git/git.js';
 import { addToPullRequest, deliverPullRequest } from '../github/pull-request.js';
 import { atLane } from '../loop/loop.js';
 import { branchOf, personsCheckout } from '../workspace/location.js';
-import { keepCommit } from '../workspace/park.js';
+import { park } from '../workspace/park.js';
 import type { TickContext } from './context.js';
 
 /** A task has one pull request, when it is finished. A loop without tasks has one, which each commit updates. */
@@ -41,8 +42,9 @@ export async function followUpPullRequest(
   tick: TickContext,
   { branch, head }: FollowingUp,
 ): Promise<{ pullRequest: string | null; failure: string | null }> {
-  const { pin } = tick.branch as Branch;
-  const url = tick.open.claim?.pullRequest as string;
+  const { pin, tree } = tick.branch as Branch;
+  const claim = tick.open.claim as Claim;
+  const url = claim.pullRequest as string;
   if (pin === head) return { pullRequest: url, failure: null };
   const { warning, ticks } = await describeTicks(tick, head, pin);
   tick.say(`pushing to ${url}`);
@@ -51,9 +53,11 @@ export async function followUpPullRequest(
   const added = insist(await addToPullRequest(tick.inProject(), url, request));
   if (added === 'overtaken')
     return { pullRequest: null, failure: `someone pushed to ${branch} meanwhile; the next tick builds on that` };
-  if (added === 'ended')
-    tick.say(`${url} is no longer open, so this work is parked at ${await keepCommit(tick.loop, pin)}`);
-  return { pullRequest: url, failure: null };
+  if (added === 'added') return { pullRequest: url, failure: null };
+  const why = `${url} was merged or closed without this work`;
+  const ref = await park(tick.loop, tree, head, `${why}.`);
+  await tick.noteParked(claim.id, ref);
+  return { pullRequest: null, failure: `${why}, which is parked at ${ref}` };
 }
 
 /** Gives its URL. The tick's id is the key, so that a crash never opens a second. */

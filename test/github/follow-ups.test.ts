@@ -127,12 +127,18 @@ describe.skipIf(lacks({ gh: GH }))('follow-ups', () => {
     expect(hub.git('diff', '--name-only', `main...${pull.head}`)).toBe('a.txt\nb.txt\nc.txt');
 
     pull.said.push({ body: 'And more' });
-    const merging = barrier(box, 'merging');
-    const late = tick(`touch d.txt; ${merging.line}`);
-    await merging.reached();
-    hub.merge(1);
-    merging.open();
-    await late;
+    hub.intercept = ({ kind }, serve) => {
+      if (kind !== 'pulls') return;
+      const stillOpen = serve();
+      hub.intercept = null;
+      hub.merge(1);
+      return stillOpen;
+    };
+    expect(await tick('touch d.txt')).toMatchObject({
+      outcome: 'failed',
+      reason: expect.stringContaining('without this work'),
+    });
+    expect(box.git('show', '--format=', '--name-only', (await task()).parked_refs[0])).toBe('d.txt');
     expect(box.git('for-each-ref', 'refs/loopctl/work/parked')).not.toBe('');
     await tick();
     expect([hub.pulls.length, (await task()).state]).toEqual([1, 'done']);
