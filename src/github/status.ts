@@ -13,7 +13,7 @@ const FAILED = ['FAILURE', 'ERROR', 'TIMED_OUT', 'STARTUP_FAILURE'];
 
 function fieldFor(alias: string, { owner, name, number }: Address, moreChecks: boolean): string {
   return `${alias}: repository(owner: "${owner}", name: "${name}") { pullRequest(number: ${number}) {
-    state updatedAt headRefName headRefOid mergeable comments { totalCount } reviews(states: [COMMENTED, APPROVED, CHANGES_REQUESTED, DISMISSED]) { totalCount }
+    state updatedAt baseRefName headRefName headRefOid mergeable comments { totalCount } reviews(states: [COMMENTED, APPROVED, CHANGES_REQUESTED, DISMISSED]) { totalCount }
     latestOpinionatedReviews(first: 100) { nodes { state author { login } } }
     commits(last: 1) { nodes { commit { statusCheckRollup { contexts(first: 100${moreChecks ? ', after: $cursor' : ''}) {
       pageInfo { hasNextPage endCursor }
@@ -66,11 +66,12 @@ async function statusOf(where: Surroundings, url: string, pull: unknown): Promis
   if (state === null || !isWhole) return unexpected(`the state of ${url}`, pull);
   const failed = state === 'open' ? await failedChecks(where, addressOf(url) as Address, pull) : known([]);
   if (!failed.known) return failed;
-  const mergeable = dig(pull, 'mergeable');
+  const [mergeable, target] = [dig(pull, 'mergeable'), dig(pull, 'baseRefName')];
   return known({
     state,
     branch,
     head,
+    ...(typeof target === 'string' && { target }),
     failedChecks: failed.value,
     changesRequested: reviews
       .filter((review) => dig(review, 'state') === 'CHANGES_REQUESTED')

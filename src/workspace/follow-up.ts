@@ -59,7 +59,7 @@ async function carryOver(
 }
 
 /**
- * For a worktree with nothing pending. What a person has pushed meanwhile is merged in, and so is the base if the pull
+ * For a worktree with nothing pending. What a person has pushed meanwhile is merged in, and so is its target if the pull
  * request conflicts with it. Throws if the pull request cannot be read, or is no longer open.
  */
 export async function goToPullRequest(holder: LaneHolder, claim: Claim, url: string): Promise<void> {
@@ -71,11 +71,12 @@ export async function goToPullRequest(holder: LaneHolder, claim: Claim, url: str
   if (status.state !== 'open') throw new Error(`${url} has just been ${status.state}`);
   const { tip: head } = await fetched(holder, status.branch);
   const base = await fetched(holder, approval.baseBranch as string);
+  const target = status.target && status.target !== approval.baseBranch ? await fetched(holder, status.target) : base;
 
   const worktree = holder.lane.worktree as Worktree;
   const { ours, events } = earlier ? await carryOver(holder, claim, earlier.head, head) : { ours: head, events: [] };
   const isPushedTo = !(await isAncestor(checkout, head, ours));
-  const theirs = isPushedTo ? head : base.tip;
+  const theirs = isPushedTo ? head : target.tip;
   const mayMerge = isPushedTo || (approval.config.followUp?.conflicts && !(await isAncestor(checkout, theirs, ours)));
   const trial = mayMerge ? await mergeCommits(checkout, ours, theirs) : null;
   const merged = trial && (isPushedTo || trial.conflicts.length > 0 || status.conflicts) ? trial : null;

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { dig } from '../../src/github/gh.js';
 import { FAULTS, GH } from '../support/github-mock.js';
 import { lacks } from '../support/programs.js';
 import { barrier, outside } from '../support/ticks.js';
@@ -103,7 +104,7 @@ describe.skipIf(lacks({ gh: GH }))('follow-ups', () => {
     );
   });
 
-  test('a conflict is resolved in one merge commit, and no marker is ever pushed', async () => {
+  test('a conflict with the branch that it targets is resolved in one merge commit, and no marker is ever pushed', async () => {
     const { hub, pull, tick, prompt, push } = await inReview(true);
     push('main', 'a.txt', 'theirs\n');
     const parents = [hub.tipOf(pull.head), hub.tipOf('main')];
@@ -112,6 +113,19 @@ describe.skipIf(lacks({ gh: GH }))('follow-ups', () => {
     expect(await tick('echo both > a.txt')).toMatchObject({ outcome: 'ok', task_became: 'review' });
     expect(hub.git('log', '-1', '--format=%P', pull.head)).toBe(parents.join(' '));
     expect(hub.git('show', `${pull.head}:a.txt`)).toBe('both');
+
+    hub.git('branch', 'release', 'main');
+    pull.base = 'release';
+    hub.intercept = ({ kind }, serve) => {
+      if (kind !== 'statuses') return;
+      const reply = serve();
+      Object.assign(dig(reply.body, 'data', 'p0', 'pullRequest') as object, { baseRefName: pull.base });
+      return reply;
+    };
+    push('main', 'a.txt', 'unreleased\n');
+    push('release', 'a.txt', 'released\n');
+    expect(await tick('echo all > a.txt')).toMatchObject({ outcome: 'ok' });
+    expect(hub.git('rev-parse', `${pull.head}^2`)).toBe(hub.tipOf('release'));
   });
 
   test('what a person pushes during a follow-up is kept, and a merge during one opens nothing', async () => {

@@ -14,6 +14,8 @@ export interface PullRequestStatus {
   readonly state: PullRequestState;
   readonly branch: string;
   readonly head: string;
+  /** The branch that it is to be merged into, which a person may have changed. */
+  readonly target?: string;
   readonly failedChecks: readonly FailedCheck[];
   /** The logins of those whose latest review asks for changes. */
   readonly changesRequested: readonly string[];
