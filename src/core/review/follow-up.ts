@@ -48,19 +48,27 @@ function describeRemark({ author, place, requestsChanges, text }: Remark): strin
   return words === '' ? `${heading}.` : `${heading}:\n${words}`;
 }
 
+/** The first of them that one prompt has room for. The others wait for the next follow-up. */
+function thatFit(remarks: readonly Remark[]): Remark[] {
+  let room = LONGEST_FEEDBACK;
+  return remarks.filter((remark) => (room -= describeRemark(remark).length + 2) >= 0);
+}
+
 /** The task, back in line with its feedback if a follow-up is due; or blocked, if it has had all that it may. */
 export function afterNews(task: Task, news: PullRequestNews, config: FollowUp, now: Instant): Task {
   const { status } = news;
   const before = task.followed ?? NOT_FOLLOWED;
   const said = (news.remarks ?? []).filter(({ text, requestsChanges }) => requestsChanges || visibleText(text) !== '');
-  const fresh = said.filter(({ id, author }) => isTrusted(author, config.trust) && !before.quoted.includes(id));
+  const unquoted = said.filter(({ id, author }) => isTrusted(author, config.trust) && !before.quoted.includes(id));
+  const fresh = thatFit(unquoted);
+  const read = fresh.length === unquoted.length ? stampOf(status, config) : null;
   const leftOut = [
     ...new Set(said.flatMap(({ author }) => (isTrusted(author, config.trust) ? [] : (author.login ?? 'ghost')))),
   ];
   const followed =
     news.remarks === null
       ? before
-      : { ...before, read: stampOf(status, config), quoted: [...before.quoted, ...fresh.map(({ id }) => id)], leftOut };
+      : { ...before, read, quoted: [...before.quoted, ...fresh.map(({ id }) => id)], leftOut };
 
   const failed = config.checks ? status.failedChecks.map(({ name }) => name) : [];
   const causes = [
