@@ -1,6 +1,6 @@
 import { MOST_SOURCE_BYTES, type SetAside, type SourceItem, type SourceListing } from '../core/tasks/listing.js';
 import { blind, known, type Reading } from '../core/base/reading.js';
-import { isTrusted, visibleText, type Author } from '../core/review/pull-request.js';
+import { isTrusted, textForAgent, type Author } from '../core/review/pull-request.js';
 import { dig, graphql, unexpected } from '../github/gh.js';
 import type { Surroundings } from '../process/run.js';
 import { canonical, hardAmong, limitCount, paragraphs, severityAmong } from './entry.js';
@@ -88,7 +88,7 @@ function itemOf(node: unknown): SourceItem | null {
     key: String(number),
     label: String(number),
     title: canonical(title),
-    body: paragraphs([url, visibleText(body)]),
+    body: paragraphs([url, textForAgent(body)]),
     closed: null,
     severity: severityAmong(names),
     ...hardAmong(names),

@@ -21,3 +21,10 @@ test('comments that do not fit in one prompt go to the next follow-up', () => {
   expect([first, second].flatMap(({ feedback }) => feedback[0]!.text.match(/point \d/g))).toHaveLength(10);
   expect(mayHaveNewRemarks(second, status, config)).toBe(false);
 });
+
+test('the agent is told when words that GitHub shows may have been cut as a comment', () => {
+  const told = (text: string) => hearing(inReview, [text]).feedback[0]!.text;
+  expect(told('It chokes on `<!--`. Keep the API. <!-- template -->')).toMatch(/on `\n\n.*left out/);
+  expect(told('It chokes on <!-- in text')).toMatch(/on\n\n.*left out/);
+  expect(told('Rename it <!-- template -->')).toBe('ann writes:\nRename it');
+});

@@ -5,7 +5,14 @@ import { MINUTE, type Instant } from '../base/time.js';
 import type { FollowUp } from '../loop/config.js';
 import { withFeedback, type Feedback } from '../tasks/feedback.js';
 import { moved, type Task } from '../tasks/tasks.js';
-import { isTrusted, visibleText, type Followed, type PullRequestStatus, type Remark } from './pull-request.js';
+import {
+  isTrusted,
+  textForAgent,
+  visibleText,
+  type Followed,
+  type PullRequestStatus,
+  type Remark,
+} from './pull-request.js';
 
 const NOT_FOLLOWED: Followed = { count: 0, from: null, read: null, quoted: [], leftOut: [] };
 const LONGEST_REMARK = 6000;
@@ -44,7 +51,7 @@ function describeChecks({ status, logs }: PullRequestNews): string {
 
 function describeRemark({ author, place, requestsChanges, text }: Remark): string {
   const heading = `${author.login ?? 'Someone'} ${requestsChanges ? 'requests changes' : 'writes'}${place === null ? '' : ` on ${oneLine(place, 300)}`}`;
-  const words = clip(plain(visibleText(text)), LONGEST_REMARK);
+  const words = clip(plain(textForAgent(text)), LONGEST_REMARK);
   return words === '' ? `${heading}.` : `${heading}:\n${words}`;
 }
 

@@ -75,6 +75,14 @@ export function visibleText(text: string): string {
   return (shown.split('<!--', 1)[0] as string).trim();
 }
 
+const MAY_BE_CUT = '(Part of this was taken for an HTML comment, and left out. If it seems incomplete, ask a person.)';
+
+/** GitHub shows a `<!--` that is in code, and mostly one that is never closed, so what went with it may have been meant. */
+export function textForAgent(text: string): string {
+  const mayBeCut = text.includes('`<!--') || text.lastIndexOf('<!--') > text.lastIndexOf('-->');
+  return mayBeCut ? `${visibleText(text)}\n\n${MAY_BE_CUT}`.trimStart() : visibleText(text);
+}
+
 /** What keeps a pull request from being merged, in a few words each. */
 export function obstaclesOf({
   failedChecks,
