@@ -1,4 +1,5 @@
 // The git half of a pull request: fetching the base, and pushing a branch.
+import { setTimeout as sleep } from 'node:timers/promises';
 import { attemptAsync, blind, known, type Reading } from '../core/base/reading.js';
 import { MINUTE } from '../core/base/time.js';
 import { capture, describeFailure, type Captured } from '../process/capture.js';
@@ -9,6 +10,9 @@ import { clearAbandonedLock } from '../git/update-ref.js';
 const REMOTE = 'origin';
 /** Loops that start together fetch together, and all but one may lose the race for the ref. */
 const FETCH_ATTEMPTS = 3;
+/** While `git worktree add` runs, as for another lane, the new HEAD names no commit, and git refuses every fetch. */
+const HALF_MADE_WORKTREE = /bad object worktrees\/.*\/HEAD/;
+const WORKTREE_WAIT_MS = 500;
 const SETTINGS = ['core.hooksPath=/dev/null', 'gc.auto=0', 'maintenance.auto=false'].flatMap((each) => ['-c', each]);
 
 /** Fetches a branch, and gives the full name of its remote-tracking ref. */
@@ -21,6 +25,10 @@ export async function fetchBase(where: Surroundings, baseBranch: string): Promis
     if (attempts < FETCH_ATTEMPTS && /cannot lock ref|incorrect old value/.test(stderr)) {
       const cleared = await attemptAsync(() => clearAbandonedLock(stderr, [`/${ref}.lock`]));
       if (cleared.known) continue;
+    }
+    if (attempts < FETCH_ATTEMPTS && HALF_MADE_WORKTREE.test(stderr)) {
+      await sleep(attempts * WORKTREE_WAIT_MS);
+      continue;
     }
     const cure = stderr.includes("couldn't find remote ref") ? `. Push it first: git push ${REMOTE} ${baseBranch}` : '';
     return blind(describeFailure(`git fetch ${REMOTE} ${baseBranch}`, ending, stderr) + cure);

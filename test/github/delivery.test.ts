@@ -143,6 +143,17 @@ describe.skipIf(lacks({ gh: GH }))('through the real gh', () => {
     expect(hub.tipOf(BRANCH)).toBe(second);
   });
 
+  test("a fetch outlasts the making of another lane's worktree", async () => {
+    const { box, where } = await project();
+    const half = `${box.root}/.git/worktrees/lane`;
+    const files = { HEAD: '0'.repeat(40), commondir: '../..', gitdir: `${box.base}/lane/.git` };
+    for (const [name, text] of Object.entries(files)) box.write(`${half}/${name}`, `${text}\n`);
+    const [tried, tip] = [`${box.base}/tried`, box.git('rev-parse', 'main')];
+    const finishOnRetry = `if [ -e ${tried} ]; then echo ${tip} > ${half}/HEAD; fi; touch ${tried}`;
+    box.git('config', 'remote.origin.uploadpack', `${finishOnRetry}; git upload-pack`);
+    expect(await fetchBase(where, 'main')).toEqual({ known: true, value: 'refs/remotes/origin/main' });
+  });
+
   test('what git or GitHub refuses is the reason', async () => {
     const { box, where, deliver } = await project();
     expect(await deliver('t1', box.git('rev-parse', 'main'))).toEqual(unknown('No commits between main and loop/docs'));
