@@ -2,6 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { dig } from '../../src/github/gh.js';
 import { FAULTS, GH } from '../support/github-mock.js';
 import { lacks } from '../support/programs.js';
+import { sized } from '../support/size.js';
 import { barrier, outside } from '../support/ticks.js';
 import { projectOnGitHub } from './project.js';
 
@@ -128,8 +129,9 @@ describe.skipIf(lacks({ gh: GH }))('follow-ups', () => {
     expect(hub.git('rev-parse', `${pull.head}^2`)).toBe(hub.tipOf('release'));
   });
 
-  test('what a person pushes during a follow-up is kept, and a merge during one opens nothing', async () => {
-    const { box, hub, pull, tick, push, task } = await inReview(true);
+  test('what a person pushes during a follow-up is kept, what they take out stays out, and a merge during one opens nothing', async () => {
+    const { box, hub, pull, tick, push, prompt, task } = await inReview({ attempts: 4 });
+    const first = hub.tipOf(pull.head);
     pull.said = [{ body: 'More' }];
     const pushing = barrier(box, 'pushing');
     const overtaken = tick(`touch b.txt; ${pushing.line}`);
@@ -139,6 +141,19 @@ describe.skipIf(lacks({ gh: GH }))('follow-ups', () => {
     expect(await overtaken).toMatchObject({ outcome: 'failed', reason: expect.stringContaining('someone pushed') });
     expect(await tick()).toMatchObject({ outcome: 'ok' });
     expect(hub.git('diff', '--name-only', `main...${pull.head}`)).toBe('a.txt\nb.txt\nc.txt');
+
+    const reset = `git --git-dir ${hub.remote} update-ref refs/heads/${pull.head} ${first}`;
+    pull.said.push({ body: 'Again' });
+    expect(await tick(`echo new > e.txt; ${reset}`)).toMatchObject({ outcome: 'failed' });
+    expect(await tick()).toMatchObject({ outcome: 'ok', task_became: 'review' });
+    expect(hub.git('log', '--format=', '--name-only', `main..${pull.head}`)).toBe('e.txt\na.txt');
+    if (sized(false, true)) {
+      pull.said.push({ body: 'Once more' });
+      await tick(`echo newer > e.txt; ${reset}`);
+      expect(await tick()).toMatchObject({ outcome: 'ok' });
+      expect([hub.tipOf(pull.head), (await task()).parked_refs.length]).toEqual([first, 1]);
+      expect(prompt()).toMatch(/a person has rewritten[^]*\+newer/);
+    }
 
     pull.said.push({ body: 'And more' });
     hub.intercept = ({ kind }, serve) => {
@@ -152,27 +167,10 @@ describe.skipIf(lacks({ gh: GH }))('follow-ups', () => {
       outcome: 'failed',
       reason: expect.stringContaining('without this work'),
     });
-    expect(box.git('show', '--format=', '--name-only', (await task()).parked_refs[0])).toBe('d.txt');
+    expect(box.git('show', '--format=', '--name-only', (await task()).parked_refs.at(-1))).toBe('d.txt');
     expect(box.git('for-each-ref', 'refs/loopctl/work/parked')).not.toBe('');
     await tick();
     expect([hub.pulls.length, (await task()).state]).toEqual([1, 'done']);
-  });
-
-  test('what a person force-pushes away during a follow-up never comes back', async () => {
-    const { hub, pull, tick, push, prompt, task } = await inReview(true);
-    const clean = hub.tipOf(pull.head);
-    push(pull.head, 'secret.txt', 'oops\n');
-    pull.said = [{ body: 'More' }];
-    const reset = (commit: string) => `git --git-dir ${hub.remote} update-ref refs/heads/${pull.head} ${commit}`;
-    expect(await tick(`echo new > b.txt; ${reset(clean)}`)).toMatchObject({ outcome: 'failed' });
-    expect(await tick()).toMatchObject({ outcome: 'ok', task_became: 'review' });
-    expect(hub.git('log', '--format=', '--name-only', `main..${pull.head}`)).toBe('b.txt\na.txt');
-
-    pull.said.push({ body: 'And more' });
-    await tick(`echo newer > b.txt; ${reset(clean)}`);
-    expect(await tick()).toMatchObject({ outcome: 'ok' });
-    expect([hub.tipOf(pull.head), (await task()).parked_refs.length]).toEqual([clean, 1]);
-    expect(prompt()).toMatch(/a person has rewritten[^]*\+newer/);
   });
 
   test('without follow_up nothing starts, and the report still says what is in the way', async () => {
