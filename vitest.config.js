@@ -9,7 +9,7 @@ const [all, agents, upgrade] = ['test', 'test/real-agents', 'test/upgrade'].map(
 const scenarios = [
   ...['night/night', 'docs/examples', 'examples/demo', 'agents/real-claude', 'github/follow-ups'],
   ...['web/page', 'web/review', 'daemon/isolation', 'daemon/life', 'sandbox/life', 'schedulers/real'],
-  ...['fleet/postgres/fleet', 'fleet/postgres/hosts', 'fleet/postgres/thousand'],
+  ...['fleet/postgres/fleet', 'fleet/postgres/hosts', 'fleet/postgres/clones', 'fleet/postgres/thousand'],
 ].map((name) => `test/${name}.test.ts`);
 
 export default defineConfig({

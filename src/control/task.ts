@@ -6,11 +6,12 @@ import { known } from '../core/base/reading.js';
 import { byPerson, personsWords, withFeedback } from '../core/tasks/feedback.js';
 import { findTask, tasksCalled } from '../core/tasks/task-lookup.js';
 import { drafted, refuseUnlessClaimable, type Draft } from '../core/tasks/task-requests.js';
-import { claimed, moved, type Task, type TaskState } from '../core/tasks/tasks.js';
+import { claimed, hasOpenPullRequest, moved, type Task, type TaskState } from '../core/tasks/tasks.js';
 import { shellWord } from '../core/base/text.js';
 import type { Instant } from '../core/base/time.js';
 import { withFleet, type Connection } from '../fleet/connection.js';
-import { refreshQueue } from '../fleet/refresh.js';
+import { syncPullRequests } from '../fleet/pull-requests.js';
+import { refreshQueue, surroundingsOf } from '../fleet/refresh.js';
 import { forgetTask, lapseClaims } from '../fleet/observations.js';
 import { refuseInsideTick } from '../loop/inside.js';
 import type { Loop } from '../loop/loop.js';
@@ -145,6 +146,10 @@ export function releaseTask(project: Project, word: string): Promise<Move> {
 function takeFromOwner(project: Project, word: string, change: (task: Task, now: Instant) => Task): Promise<Move> {
   return changeQueue(project, async (connection) => {
     await catchUpOn(connection, [word]);
+    // A closing that is first seen after the move would undo it. If GitHub cannot be read, the move is still the person's.
+    const named = findTask(insist(await connection.store.read()).fleet.tasks, word);
+    if (hasOpenPullRequest(named))
+      await syncPullRequests(connection, surroundingsOf(connection), ({ id }) => id === named.id);
     for (;;) {
       const seen = findTask(insist(await connection.store.read()).fleet.tasks, word);
       const { id, lease } = seen;

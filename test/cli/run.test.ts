@@ -96,6 +96,20 @@ test.each([
   });
 });
 
+function inTerminal(box, line: string) {
+  const tmux = (...args: string[]) =>
+    execFileSync('tmux', ['-S', box.path('../tmux'), '-f', '/dev/null', ...args], {
+      cwd: box.root,
+      env: box.env,
+      encoding: 'utf8',
+    });
+  tmux('new-session', '-d', '-x', '120', '-y', '30', `${line}; echo "exit $?"; sleep 600`);
+  onTestFinished(() => void tmux('kill-server'));
+  const showing = (text: string) =>
+    until(`it shows ${text}`, () => [tmux('capture-pane', '-p')].find((screen) => screen.includes(text)));
+  return { showing, press: (key: string) => tmux('send-keys', key) };
+}
+
 describe.skipIf(lacks({ tmux: findProgram('tmux') }))('on a terminal', () => {
   test('run shows the tick, the last action, the time and each limit', async () => {
     const box = sandbox();
@@ -104,21 +118,22 @@ describe.skipIf(lacks({ tmux: findProgram('tmux') }))('on a terminal', () => {
       command: `${reports({ cost_usd: 1 })}; [ $LOOPCTL_TICK = 2 ] || exit 0; printf '\\033[2Jreading the code\\n'; ${stop.line}; echo LOOPCTL_DONE`,
       limits: { cost: 5 },
     });
-    const tmux = (...args: string[]) =>
-      execFileSync('tmux', ['-S', box.path('../tmux'), '-f', '/dev/null', ...args], {
-        cwd: box.root,
-        env: box.env,
-        encoding: 'utf8',
-      });
-    tmux('new-session', '-d', '-x', '120', '-y', '30', 'loopctl run x; echo "exit $?"; sleep 600');
-    onTestFinished(() => void tmux('kill-server'));
-    const showing = (text: string) =>
-      until(`it shows ${text}`, () => [tmux('capture-pane', '-p')].find((screen) => screen.includes(text)));
+    const { showing } = inTerminal(box, 'loopctl run x');
 
     expect(await showing('reading the code')).toMatch(
       /tick 1 ok[^]*● x tick 2 · \d+s of 30m\n {2}reading the code\n {2}2 of 25 ticks · \$1.00 of \$5.00/,
     );
     stop.open();
     expect(await showing('exit 0')).not.toContain('●');
+  });
+
+  test('edit offers the draft that was not accepted', async () => {
+    const box = sandbox();
+    await directLoop(box, { command: 'true' });
+    box.write('.loops/x/loop.draft.yaml', 'command: "true"\nlimits: { cost: five }\n');
+    const { showing, press } = inTerminal(box, 'EDITOR="sed -i s/five/5/" loopctl edit x');
+    await showing('Go on with it?');
+    press('Enter');
+    expect(await showing('exit 0')).toContain('limits.cost: none → 5');
   });
 });

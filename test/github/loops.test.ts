@@ -40,6 +40,15 @@ describe.skipIf(lacks({ gh: GH }))('deliver: pr', () => {
     expect(hub.git('rev-parse', `${hub.pulls[2]!.head}^`)).toBe(hub.tipOf('main'));
   });
 
+  test('a task that is moved to todo right after its pull request was closed is done again', async () => {
+    const { box, hub, tick, states } = await delivering({ tasks: 'TODO.md' }, { 'TODO.md': '- [ ] one\n' });
+    await tick();
+    hub.close(1);
+    await box.must('task', 'move', 'one', 'todo');
+    expect([await tick(), await states()]).toMatchObject([{ outcome: 'ok' }, ['one review']]);
+    expect(hub.pulls).toHaveLength(2);
+  });
+
   test('the pull request for an issue closes it when merged', async () => {
     const { hub, tick } = await delivering({ tasks: 'github' });
     hub.issues.push({ number: 42, title: 'Broken, and fixes #7' });

@@ -149,6 +149,15 @@ test('create writes a fallback that doctor tries too, and refuses one that could
   expect((await box.run('doctor', 'y')).stdout).toMatch(/ agent claude .*\n(?:.*\n)*.* fallback codex /);
 });
 
+test('approve --renew ends a hold', async () => {
+  const { box, x, down } = await loopOf({});
+  down('claude', '429-no-retry');
+  expect(await x.ticks(2)).toEqual(['limited', 'refused']);
+  down('claude', '');
+  await box.must('approve', 'x', '--renew');
+  expect(await x.ticks(1)).toEqual(['ok']);
+});
+
 test('a limited tick does not use up a scheduled round', async () => {
   const { box, down } = await loopOf({ fallback: ['codex'], schedule: 'every 12h' });
   down('claude', '529');

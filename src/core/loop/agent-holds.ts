@@ -69,6 +69,13 @@ export function holdsAfterApproval(state: LoopState): Holds {
   return holdsWhere(state, (_, { cause }) => cause !== 'refused');
 }
 
+/** A person may have bought more, or changed accounts. Each hold has run out, and the agent's next tick decides. */
+export function holdsAfterRenewal({ agentHolds }: LoopState, now: Instant): Holds {
+  return Object.fromEntries(
+    Object.entries(agentHolds).map(([agent, hold]) => [agent, { ...hold, until: Math.min(hold.until, now) }]),
+  );
+}
+
 /** Other `args` or another `env_file` may name another model or account, to which a hold does not apply. */
 function identityIn({ envFile }: LoopConfig, { config: agent }: LoopAgent): string {
   return JSON.stringify([programOf(agent), agent.model ?? null, agent.args, envFile]);

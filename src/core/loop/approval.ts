@@ -98,7 +98,7 @@ export interface ApprovalOffer extends ConfigOffer {
 export function acceptAll(state: LoopState, offer: ApprovalOffer, now: Instant): Acceptance {
   const renewal: Acceptance = {
     events: [
-      { is: 'renewed', allowances: ALLOWANCES },
+      { is: 'renewed', allowances: ALLOWANCES, agents: true },
       { is: 'accounted', meter: 'cost' },
       { is: 'accounted', meter: 'tokens' },
     ],

@@ -47,7 +47,8 @@ type Fact =
   | { readonly is: 'approved'; readonly approval: Approval }
   | { readonly is: 'reworded'; readonly fileHash: string }
   | { readonly is: 'transition'; readonly from: Status['is']; readonly to: Status }
-  | { readonly is: 'renewed'; readonly allowances: readonly Allowance[] }
+  /** With `agents`, every agent that is held may be tried again. */
+  | { readonly is: 'renewed'; readonly allowances: readonly Allowance[]; readonly agents?: true }
   | { readonly is: 'accounted'; readonly meter: Meter }
   /** A person has said that the clock is right: what was dated later now counts from here. */
   | { readonly is: 'redated'; readonly recent: LoopState['recent'] }

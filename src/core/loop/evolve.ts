@@ -9,6 +9,7 @@ import {
   holdsAfterHandOver,
   holdsAfterLimit,
   holdsAfterRedating,
+  holdsAfterRenewal,
   holdsAfterTick,
   holdsUnder,
 } from './agent-holds.js';
@@ -35,7 +36,11 @@ export function evolve(state: LoopState, event: LoopEvent, at: Instant): LoopSta
       if (event.from !== 'halted') return { ...state, status: event.to };
       return { ...state, status: event.to, blockedInARow: 0, agentHolds: holdsAfterApproval(state) };
     case 'renewed':
-      return { ...state, used: { ...state.used, ...Object.fromEntries(event.allowances.map((name) => [name, 0])) } };
+      return {
+        ...state,
+        used: { ...state.used, ...Object.fromEntries(event.allowances.map((name) => [name, 0])) },
+        ...(event.agents && { agentHolds: holdsAfterRenewal(state, at) }),
+      };
     case 'accounted':
       return { ...state, unaccounted: { ...state.unaccounted, [event.meter]: null } };
     case 'redated':

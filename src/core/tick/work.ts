@@ -2,13 +2,16 @@ import type { Spend } from '../base/spend.js';
 import type { Instant } from '../base/time.js';
 import type { NamedVerdict } from '../base/verdict.js';
 
-/** `refused`: for its key or its balance, or because it is not installed. */
+/** `refused`: for its key or its balance, or because it is not installed or is wrongly set up. */
 export type HoldCause = 'limit' | 'outage' | 'refused';
 
 /** How a run of an agent or a plain command ended. Only `finished` goes on to the checks. */
 export type WorkEnd =
   | { readonly is: 'finished' }
-  /** Neither is the task's fault. `absent`: the agent's CLI is not there. `unstarted`: its run could not be prepared. */
+  /**
+   * Neither is the task's fault. `absent`: the agent's CLI is not there, or its model or arguments are wrong.
+   * `unstarted`: its run could not be prepared.
+   */
   | { readonly is: 'failed'; readonly why: string; readonly absent?: true; readonly unstarted?: true }
   | { readonly is: 'timed_out' | 'interrupted' | 'auth'; readonly why: string }
   /** Without a `cause`, a usage limit. */

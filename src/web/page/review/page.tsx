@@ -63,7 +63,7 @@ function useKeys(items: readonly Item[], seen: Seen): number {
 }
 
 function Cards({ review, drifted, seen }: { review: Review; drifted: readonly LoopRow[]; seen: Seen }): JSX.Element {
-  const { blocked, unread, github_unread: github } = review;
+  const { blocked, unread, elsewhere = [], github_unread: github } = review;
   const filter = useParam('filter');
   const all = [...blocked, ...review.items];
   const items = all.filter(({ loop, task, title, flags }) =>
@@ -79,7 +79,12 @@ function Cards({ review, drifted, seen }: { review: Review; drifted: readonly Lo
       ))}
       {github !== null && <Unavailable why={`Pull requests are shown as they were last seen: ${github}`} />}
       <Branches review={review} drifted={drifted} />
-      {items.length === 0 && unread.length === 0 && (
+      {elsewhere.map(({ loop, machine }) => (
+        <p key={loop} class="panel empty">
+          As last heard, {loop} has work that waits for you. Review it on the machine {machine}.
+        </p>
+      ))}
+      {items.length === 0 && unread.length + elsewhere.length === 0 && (
         <p class="panel empty">{all.length > 0 ? 'No task matches.' : 'No work waits for review.'}</p>
       )}
       {review.items.length === 0 &&
