@@ -46,16 +46,10 @@ function ownBudgets(args: readonly string[]): number[] {
     .filter((cap) => cap > 0);
 }
 
-/** For another maker's model it makes up a price, and would stop at a budget that `prices` say is far from spent. */
-function guessesPrice({ agent, env }: Setup): boolean {
-  const model = agent.model ?? env.ANTHROPIC_MODEL;
-  return agent.prices !== null && !!model && !/claude|opus|sonnet|haiku/i.test(model);
-}
-
 function prepare(setup: Setup): Invocation {
   const { agent, access, budget } = setup;
   // Of two such flags the last wins, so the tightest is given last.
-  const caps = [guessesPrice(setup) ? null : budget.cost, ...ownBudgets(agent.args)].filter((cap) => cap !== null);
+  const caps = [budget.cost, ...ownBudgets(agent.args)].filter((cap) => cap !== null);
   const debugLog = join(setup.scratch, 'claude-debug.log');
   writeFileSync(debugLog, '', { mode: 0o600 });
   return {

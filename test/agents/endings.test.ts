@@ -93,15 +93,6 @@ test.each([
   expect(output.trim().split(' ').slice(-2)).toEqual(['--max-budget-usd', last]);
 });
 
-test.each([
-  ['qwen3-coder', false],
-  ['opus', true],
-])('with prices for %s, Claude is left to count the budget itself: %s', async (model, counts) => {
-  const agent = agentConfig('claude', { model, prices: PRICES });
-  const { output } = await runIn(standIn('claude', 'echo "$@"'), agent, { budget: { cost: 1, tokens: null } });
-  expect(output.includes('--max-budget-usd')).toBe(counts);
-});
-
 test("Claude's own tighter budget is not blamed on the loop's limit", async () => {
   const box = standIn('claude', 'cat "$R/budget.stdout"; exit 1');
   const { end } = await runIn(box, agentConfig('claude'), { budget: { cost: 20, tokens: null } });
