@@ -1,6 +1,6 @@
 // An agent's own folders, for one run.
-import { copyFileSync, mkdirSync, readlinkSync, writeFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { copyFileSync, mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import type { Env } from '../core/base/environment.js';
 import { attempt } from '../core/base/reading.js';
 import { type AgentNeeds, cliOf, foldersOf, type Logins, needsOf, refreshedLogins } from '../core/sandbox/agents.js';
@@ -9,7 +9,6 @@ import { entriesOf, readIfPresent, statIfPresent } from '../disk/read.js';
 import { replaceFile } from '../disk/replace.js';
 import { stateInScratch, type AgentRun } from '../process/sandbox.js';
 import { readLeftFile, resolveLinks } from './paths.js';
-import type { View } from './view.js';
 
 export interface AgentState {
   readonly mounts: readonly Mount[];
@@ -43,22 +42,8 @@ function copyLogins(from: string, to: string): () => void {
   };
 }
 
-/** Where the links in a folder of settings lead, as seen from inside: a skill or a hook is often kept among dotfiles. */
-function linkedFrom(folder: string): string[] {
-  return entriesOf(folder).flatMap((entry) => {
-    if (!entry.isSymbolicLink()) return [];
-    const link = join(folder, entry.name);
-    const target = resolve(folder, readlinkSync(link));
-    // The two differ for a relative link in a folder that is itself a link.
-    const isSame = attempt(() => resolveLinks(target)?.real === resolveLinks(link)?.real);
-    // A link that cannot be followed is of no use to the agent outside either.
-    return isSame.known && isSame.value ? [target] : [];
-  });
-}
-
 /** `named` are the variables that the loop's config passes in. */
-export function makeAgentState({ agent, env, scratch }: AgentRun, view: View, named: readonly string[]): AgentState {
-  const { home } = view;
+export function makeAgentState({ agent, env, scratch }: AgentRun, home: string, named: readonly string[]): AgentState {
   const cli = cliOf(agent);
   const mounts: Mount[] = [];
   const texts: string[] = [];
@@ -73,11 +58,8 @@ export function makeAgentState({ agent, env, scratch }: AgentRun, view: View, na
       const from = join(at, name);
       const stats = statIfPresent(from);
       if (stats === null) continue;
-      if (stats.isDirectory()) {
-        mounts.push(readable(from));
-        // First, so that none takes the place of the agent's own.
-        mounts.unshift(...linkedFrom(from).flatMap((target) => view.mountsIfSafe(target)));
-      } else if (folder.logins.includes(name)) mounts.push(writable(from));
+      if (stats.isDirectory()) mounts.push(readable(from));
+      else if (folder.logins.includes(name)) mounts.push(writable(from));
       else {
         copyFileSync(from, join(own, name));
         if (!/\.md$|^package/.test(name)) texts.push(readIfPresent(from) ?? '');

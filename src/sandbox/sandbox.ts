@@ -129,7 +129,7 @@ export function createSandbox(request: SandboxRequest): WorkspaceSandbox {
   async function wrap(program: Program, agentRun?: AgentRun): Promise<Wrapper> {
     const { view, backend, worktree, top, run, mounts } = await (opening ??= open());
     const named = [...names, ...config.env];
-    const state = agentRun && makeAgentState(agentRun, view, named);
+    const state = agentRun && makeAgentState(agentRun, view.home, named);
     const workspace = [writable(top), ...(worktree ? await makePrivateGit(join(run, 'git'), worktree) : [])];
     const asAllowed = (mount: Mount): Mount =>
       agentRun?.mayEdit === false && mount.is === 'write' && isWithin(top, mount.at) ? readable(mount.at) : mount;

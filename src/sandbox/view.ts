@@ -38,8 +38,6 @@ export interface View {
   readonly trustedPath: readonly string[];
   /** A line for each path under `read` or `write` that gives a tick nothing. */
   readonly useless: readonly string[];
-  /** For one more path to be read. Nothing for one that has a secret or too much in it, or that a tick can replace. */
-  mountsIfSafe(path: string): Mount[];
 }
 
 /** A path and the links that lead to it. Nothing for one that is not there. */
@@ -159,12 +157,7 @@ export function viewOf({ project, config, env, top, programs, secretFiles }: Vie
     const way = attempt(() => mountsFor(folder));
     return way.known && way.value.length > 0 && staysPut(way.value);
   });
-  const mountsIfSafe = (path: string): Mount[] => {
-    const way = mountsFor(path);
-    const hasSecret = [...brakes, ...secrets].some((place) => isWithin(realOf(path), realOf(place)));
-    return staysPut(way) && !way.some(isTooWide) && !hasSecret ? way : [];
-  };
-  return { home, mounts, trustedPath, useless, mountsIfSafe };
+  return { home, mounts, trustedPath, useless };
 }
 
 /** Where a mount's place is outside, if that is in a private folder. */

@@ -87,13 +87,6 @@ describe.skipIf(cannotConfine)('in a sandbox', () => {
     expect(await seen('claude', [look, ...plant].join('; '))).toBe('old{}mine/a/\n');
     expect(Object.keys(files).map((name) => box.read(inHome(name)))).toEqual(['new', ...Object.values(files).slice(1)]);
     expect(existsSync(inHome('.claude/CLAUDE.md'))).toBe(false);
-    box.write(inHome('dotfiles/skill/SKILL.md'), 'skill');
-    box.write(inHome('dotfiles/other'), 'dummy');
-    mkdirSync(inHome('.claude/skills'));
-    symlinkSync('../../dotfiles/skill', inHome('.claude/skills/linked'));
-    symlinkSync('../..', inHome('.claude/skills/home'));
-    const linked = 'cd ~/.claude/skills; cat linked/SKILL.md; cat home/dotfiles/other || touch linked/new || echo /';
-    expect(await seen('claude', linked)).toBe('skill/\n');
     expect(await seen('codex')).toBe('codex//o\n');
     // The next sandbox makes the place for a mount there.
     expect(await seen('none', `${look}; rm -r .claude; ln -s /oldroot${box.bin} .claude`)).toBe('//\n');
