@@ -71,14 +71,13 @@ function nothingToReject({ id, state }: Task, { drop }: RejectOptions): Problem 
 
 /** A loop of this machine that had the task before its last owner, if it is that loop's commits which are meant. */
 async function earlierLoop(connection: Connection, task: Task, { shown }: RejectOptions): Promise<Loop | null> {
-  const loops = (await taskCommitsHere(connection, task.id)).flatMap(({ loop, commits }) =>
-    loop !== null && commits.known ? loop : [],
-  );
-  const earlier = loops.find((name) => name !== task.lastOwner);
-  const lastHasCommits = loops.includes(task.lastOwner as string);
+  const found = await taskCommitsHere(connection, task.id);
+  const earlier = found.find(({ loop, commits }) => loop !== task.lastOwner && commits.known)?.loop ?? undefined;
+  // A branch that could not be read may have them.
+  const lastHasCommits = found.some(({ loop }) => loop === task.lastOwner);
   const isLastMeant = shown
     ? shown.length === 0 || (shown.at(-1) === task.commit && (lastHasCommits || hasOpenPullRequest(task)))
-    : lastHasCommits;
+    : lastHasCommits || task.state === 'review';
   return earlier === undefined || isLastMeant ? null : connection.owners.loopOf(earlier);
 }
 

@@ -2,6 +2,7 @@ import { whyUnrunnable } from '../checks/preflight.js';
 import { MINUTE } from '../core/base/time.js';
 import { agentsOf } from '../core/loop/agents.js';
 import { broken, fine, type NamedFinding } from '../core/report/finding.js';
+import { isWithin } from '../core/sandbox/mounts.js';
 import { statIfPresent } from '../disk/read.js';
 import type { LoopEnvironment } from '../loop/environment.js';
 import type { Loop } from '../loop/loop.js';
@@ -14,6 +15,7 @@ import { examineVersion } from './tools.js';
 
 /** The files that the command, `setup`, `then` and the checks name by a full path, and that are there only outside the sandbox. */
 async function examineNamedFiles(
+  { project }: Loop,
   { work, setup, afterAccept, checks }: Sandboxed,
   inside: Surroundings,
 ): Promise<NamedFinding[]> {
@@ -27,9 +29,8 @@ async function examineNamedFiles(
   const findings: NamedFinding[] = [];
   for (const path of new Set(paths.filter((named) => statIfPresent(named)?.isFile()))) {
     const { ending } = await capture(inside, { command: ['test', '-e', path], timeoutMs: MINUTE });
-    const finding = succeeded(ending)
-      ? fine('it is there')
-      : broken('it was not found inside', 'name it under sandbox.read');
+    const cure = `${isWithin(project.loopsDir, path) ? 'move it out of .loops, and ' : ''}name it under sandbox.read`;
+    const finding = succeeded(ending) ? fine('it is there') : broken('it was not found inside', cure);
     findings.push({ name: `${path} in the sandbox`, ...finding });
   }
   return findings;
@@ -54,7 +55,7 @@ export async function examineSandbox(
         findings.push({ name, ...(why === null ? fine('it is there; it was not run') : broken(why, cure)) });
       }
     }
-    findings.push(...(await examineNamedFiles(config, outer)));
+    findings.push(...(await examineNamedFiles(loop, config, outer)));
   });
   return findings;
 }

@@ -8,7 +8,7 @@ import { removeTree } from '../disk/remove.js';
 import { git, splitNul, together, type Checkout } from '../git/git.js';
 import { commonDirOf, gitDirAt } from '../project/project.js';
 import { entryAt, stepsTo } from './paths.js';
-import { mountsFor } from './view.js';
+import { mountsFor, type View } from './view.js';
 
 export type GitSettings = ReadonlyMap<string, string>;
 
@@ -31,11 +31,14 @@ export function gitConfigText(settings: Iterable<readonly [string, string]>): st
     .join('');
 }
 
-/** The person's own ignore rules, which cannot be read from inside. Git itself finds a file that is in the worktree. */
-function personsIgnoreRules({ checkout: { env }, settings }: Worktree): string | null {
+/**
+ * The person's own ignore rules, which cannot be read from inside. Git itself finds a file that a tick can write, and
+ * could have replaced with a link to any other.
+ */
+function personsIgnoreRules({ checkout: { env }, settings }: Worktree, view: View): string | null {
   const usual = join(env.XDG_CONFIG_HOME || '~/.config', 'git', 'ignore');
   const file = (settings.get('core.excludesfile') ?? usual).replace(/^~(?=\/)/, (tilde) => env.HOME || tilde);
-  return isAbsolute(file) ? readIfPresent(file) : null;
+  return isAbsolute(file) && view.isFixed(file) ? readIfPresent(file) : null;
 }
 
 /** The repository's objects, and those that it borrows in turn. */
@@ -105,7 +108,7 @@ export interface Worktree {
 }
 
 /** Fills `folder` as the worktree stands now, and gives the mounts that go with it, but not the worktree's own. */
-export async function makePrivateGit(folder: string, worktree: Worktree): Promise<Mount[]> {
+export async function makePrivateGit(folder: string, worktree: Worktree, view: View): Promise<Mount[]> {
   const { checkout, prefix, settings } = worktree;
   const ask = askingOnce(worktree);
   const commonDir = commonDirOf(checkout.gitDir);
@@ -130,7 +133,7 @@ export async function makePrivateGit(folder: string, worktree: Worktree): Promis
     config: gitConfigText(config),
     'packed-refs': refs.filter((line) => / refs\/(?:heads|tags|remotes)\//.test(line)).join('\n'),
     'objects/info/alternates': objects,
-    'info/exclude': [personsIgnoreRules(worktree), readIfPresent(join(commonDir, 'info', 'exclude'))].join('\n'),
+    'info/exclude': [personsIgnoreRules(worktree, view), readIfPresent(join(commonDir, 'info', 'exclude'))].join('\n'),
     shallow: readIfPresent(join(commonDir, 'shallow'))?.trim(),
   };
 

@@ -130,7 +130,7 @@ export function createSandbox(request: SandboxRequest): WorkspaceSandbox {
     const { view, backend, worktree, top, run, mounts } = await (opening ??= open());
     const named = [...names, ...config.env];
     const state = agentRun && makeAgentState(agentRun, view.home, named);
-    const workspace = [writable(top), ...(worktree ? await makePrivateGit(join(run, 'git'), worktree) : [])];
+    const workspace = [writable(top), ...(worktree ? await makePrivateGit(join(run, 'git'), worktree, view) : [])];
     const asAllowed = (mount: Mount): Mount =>
       agentRun?.mayEdit === false && mount.is === 'write' && isWithin(top, mount.at) ? readable(mount.at) : mount;
     const own = agentRun && state ? [...mountsFor(agentRun.scratch, writable), ...state.mounts] : [];

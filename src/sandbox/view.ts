@@ -38,6 +38,8 @@ export interface View {
   readonly trustedPath: readonly string[];
   /** A line for each path under `read` or `write` that gives a tick nothing. */
   readonly useless: readonly string[];
+  /** Whether the path is there, and no tick can change what it leads to. */
+  isFixed(path: string): boolean;
 }
 
 /** A path and the links that lead to it. Nothing for one that is not there. */
@@ -153,11 +155,11 @@ export function viewOf({ project, config, env, top, programs, secretFiles }: Vie
     ...shown,
     ...[...brakes, ...secrets].flatMap(hide).filter(isShown),
   ];
-  const trustedPath = onPath.filter((folder) => {
-    const way = attempt(() => mountsFor(folder));
+  const isFixed = (path: string): boolean => {
+    const way = attempt(() => mountsFor(path));
     return way.known && way.value.length > 0 && staysPut(way.value);
-  });
-  return { home, mounts, trustedPath, useless };
+  };
+  return { home, mounts, trustedPath: onPath.filter(isFixed), useless, isFixed };
 }
 
 /** Where a mount's place is outside, if that is in a private folder. */

@@ -1,8 +1,10 @@
 import { expect, test } from 'vitest';
 import { InTheWay, rejectTask } from '../../src/control/reject.js';
+import { releaseTask } from '../../src/control/task.js';
 import { syncTasks } from '../../src/control/task-files.js';
-import { GIT } from '../support/direct.js';
+import { directLoop, GIT } from '../support/direct.js';
 import { night } from '../support/night.js';
+import { sandbox } from '../support/sandbox.js';
 import { barrier, runs } from '../support/ticks.js';
 
 const THREE = { one: 'echo 1 > one', two: 'echo wrong > two', three: 'echo 3 > three' };
@@ -247,4 +249,18 @@ test("a rejection says so if `task sync` has ticked the task off in the person's
   expect(await box.must('task', 'reject', 'two', '--reason', 'no')).not.toContain('Untick');
   await syncTasks(project);
   expect(await box.must('task', 'reject', 'one', '--drop', '--reason', 'no')).toMatch(/TODO\.md still has .* Untick/);
+});
+
+test("an earlier loop's commits are not taken out in place of those on a branch that cannot be read", async () => {
+  const box = sandbox({ files: { 'TODO.md': '- [ ] one\n' } });
+  const config = { workspace: 'worktree', tasks: 'TODO.md' };
+  const earlier = await directLoop(box, { ...config, command: 'echo a > a' }, 'a');
+  box.git('switch', '-c', 'side');
+  const last = await directLoop(box, { ...config, command: 'echo b > b; echo LOOPCTL_DONE' }, 'b');
+  await earlier.tick();
+  await releaseTask(earlier.loop.project, 'one');
+  await last.tick();
+  box.git('branch', '-m', 'side', 'renamed');
+  await expect(rejectTask(last.loop.project, 'one', REASON)).rejects.toThrow('side is gone');
+  expect(box.git('show', 'loop/a:a')).toBe('a');
 });

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { directLoop } from '../support/direct.js';
 import { FAULTS, GH } from '../support/github-mock.js';
 import { lacks } from '../support/programs.js';
 import { hideGh, projectOnGitHub } from './project.js';
@@ -47,6 +48,15 @@ describe.skipIf(lacks({ gh: GH }))('deliver: pr', () => {
     await box.must('task', 'move', 'one', 'todo');
     expect([await tick(), await states()]).toMatchObject([{ outcome: 'ok' }, ['one review']]);
     expect(hub.pulls).toHaveLength(2);
+  });
+
+  test('a task in review is rejected there, though a loop that had it before has commits of it', async () => {
+    const { box, tick, states } = await delivering({ tasks: 'TODO.md' }, { 'TODO.md': '- [ ] one\n' });
+    await (await directLoop(box, { command: 'echo a > a.txt', workspace: 'worktree', tasks: 'TODO.md' })).tick();
+    await box.must('task', 'release', 'one');
+    await tick();
+    expect(await box.json('task', 'reject', 'one', '--reason', 'wrong')).toMatchObject({ loop: 'work', removed: [] });
+    expect(await states()).toEqual(['one todo']);
   });
 
   test('the pull request for an issue closes it when merged', async () => {

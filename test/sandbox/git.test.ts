@@ -1,4 +1,5 @@
 // Git inside must do to the files what it would do outside.
+import { mkdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { findProgram, lacks } from '../support/programs.js';
@@ -31,5 +32,17 @@ describe.skipIf(cannotConfine)('git in a sandbox', () => {
     expect(await left()).toBe('local named rules\n');
     box.git('config', 'core.excludesFile', 'rules');
     expect(await left()).toBe('local relative rules\n');
+  });
+
+  test('is not given ignore rules through a link that a tick could have made', async () => {
+    const box = sandbox();
+    const home = box.env.HOME as string;
+    box.write(join(home, 'private'), 'dummy\n');
+    mkdirSync(join(home, 'shared'));
+    symlinkSync('../private', join(home, 'shared/ignore'));
+    box.git('config', 'core.excludesFile', '~/shared/ignore');
+    await box.loop('x', { command: 'true', sandbox: { write: ['~/shared'] } });
+    const shown = await box.json('shell', 'x', '--', 'cat "$(git rev-parse --git-dir)/info/exclude"');
+    expect(shown).toMatchObject({ exit_code: 0, stdout: expect.not.stringContaining('dummy') });
   });
 });

@@ -112,7 +112,9 @@ export class Books {
       if (this.haltReason in this.escaped) this.escaped[this.haltReason] = false;
       this.blockedInARow = 0;
     }
-    if (renew || this.status === 'done') [this.used, this.escaped] = [unused(), { cost: false, tokens: false }];
+    if (!renew && this.status !== 'done') return;
+    [this.used, this.escaped] = [unused(), { cost: false, tokens: false }];
+    this.agents.mayEndEarly();
   }
 
   /** A person has said that the clock is right, so what is dated later counts from now. */
