@@ -16,6 +16,7 @@ import type { TickContext } from './context.js';
 import type { Due } from './due.js';
 import { reportFile } from './phases/work.js';
 import { prepareSandbox } from './prepare-sandbox.js';
+import { parkWhatKilledChecksAdded } from './recover.js';
 import { judgeAgain, refusalFrom, refuse, type Refusal } from './refusal.js';
 import { rememberTaskFiles } from './task-files.js';
 
@@ -35,7 +36,9 @@ async function prepare(tick: TickContext, inspection: Inspection, claim: Claim |
       throw new Error(`loopctl is no longer installed in ${dist}. Unless it is being upgraded, start it again`);
     await prepareSandbox(tick);
     const readiness = await tick.workspace.prepare(tick, inspection, claim);
-    if (readiness.is === 'ready' && tick.lane.open === null) rememberTaskFiles(tick);
+    if (readiness.is !== 'ready') return readiness;
+    if (tick.lane.open === null) rememberTaskFiles(tick);
+    else await parkWhatKilledChecksAdded(tick);
     return readiness;
   });
   return ready.known ? ready.value : { is: 'blind', why: ready.why };

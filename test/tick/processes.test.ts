@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { tickLogFile } from '../../src/loop/loop.js';
 import { directLoop } from '../support/direct.js';
 import { isAlive } from '../support/processes.js';
 import { lacks } from '../support/programs.js';
@@ -124,20 +125,24 @@ describe.skipIf(lacks({ Linux: process.platform === 'linux' }))('no process outl
 });
 
 test('killed during its checks, a tick is finished without running the agent again', async () => {
-  const box = sandbox();
+  const box = sandbox({ files: { old: '', gone: '' } });
   const stop = barrier(box);
   const loop = await directLoop(box, {
-    command: `${TRACE}; echo work > file`,
+    command: `${TRACE}; echo work > file; rm gone`,
     workspace: 'worktree',
-    checks: [{ run: stop.line }],
+    checks: [{ run: `echo 90 > cov.txt; ${stop.line}` }],
   });
   const { child, ended } = box.start('tick', 'x');
   await stop.reached();
   child.kill('SIGKILL');
   await ended;
   stop.open();
+  loop.sh('echo mine > by-hand; echo mine > old; git checkout -- gone');
   expect(await loop.tick()).toMatchObject({ outcome: 'ok', iteration: 1 });
   expect([runs(box), box.git('show', 'loop/x:file')]).toEqual([['1'], 'work']);
+  expect(box.git('diff', '--name-status', 'main', 'loop/x')).toBe('A\tfile\nM\told');
+  const parked = /parked at (\S+): by-hand, cov\.txt/.exec(box.read(tickLogFile(loop.loop, 1)))?.[1];
+  expect(box.git('show', `${parked}:by-hand`)).toBe('mine');
 });
 
 test('killed during `then`, it runs again with the same tick, and commits once', async () => {

@@ -19,6 +19,11 @@ export function nextPhase(open: OpenTick): Phase {
   return 'settle';
 }
 
+/** Of a tick that is taken up again: whether its supervisor died before the checks had ended. */
+export function diedInChecks(open: OpenTick): boolean {
+  return open.waiting === null && nextPhase(open) === 'check';
+}
+
 /** Whether finishing the tick may run a check, commit or publish. The gates must allow that; settling needs no gates. */
 export function needsGates(open: OpenTick): boolean {
   if (open.worked?.end.is !== 'finished') return false;
