@@ -31,16 +31,21 @@ export function proposedSetup(folder: string): string | undefined {
   return presentIn(folder)[0]?.[1] ?? undefined;
 }
 
-/** A sandbox has a home of its own, without what an earlier `setup` put in the real one. */
+/**
+ * `prefix` is the project's path in its repository: a monorepo keeps its lockfile above its packages. A sandbox has a
+ * home of its own, without what an earlier `setup` put in the real one.
+ */
 export function setupStamp(
   workspace: string,
+  prefix: string,
   setup: Command,
   isSandboxed: boolean,
   mayRead: (path: string) => boolean,
 ): string {
-  const paths = LOCKFILES.map(([file]) => join(workspace, file)).filter(
-    (path) => mayRead(path) && statIfPresent(path) !== null,
-  );
+  const folders = prefix.split('/').map((_, up) => join(workspace, '../'.repeat(up)));
+  const paths = folders
+    .flatMap((folder) => LOCKFILES.map(([file]) => join(folder, file)))
+    .filter((path) => mayRead(path) && statIfPresent(path) !== null);
   const contents = paths.map((path) => readFileSync(path, 'latin1'));
   return checksum([workspace, showCommand(setup), ...contents, ...(isSandboxed ? ['sandbox'] : [])].join('\0'));
 }

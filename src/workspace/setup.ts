@@ -69,8 +69,9 @@ export async function setUpIfDue(holder: LaneHolder, tree: string | null): Promi
   const workspace = workspaceFolder(loop, holder.state);
   const command = config.setup;
   if (command === null) return pass('set up');
+  const prefix = loop.project.repository?.prefix ?? '';
   const stamp = (): string =>
-    setupStamp(workspace, command, config.sandbox !== undefined, (path) => isOwnFile(holder, path));
+    setupStamp(workspace, prefix, command, config.sandbox !== undefined, (path) => isOwnFile(holder, path));
   if (stamp() === holder.lane.setupStamp) return pass('set up');
   // A run that is cut short leaves what suits no lockfile, and files that would pass for the agent's. So until those
   // are listed, the journal has the worktree as one that must be reset.

@@ -145,6 +145,22 @@ test('setup runs once, and again when a lockfile changes; what it and copy leave
   expect(box.git('diff', '--name-only', 'main', 'loop/x')).toBe('package-lock.json\nwork');
 });
 
+test("setup runs again in a monorepo's package when the lockfile at the top changes", async () => {
+  const box = sandbox({ files: { 'package-lock.json': '1\n', 'packages/web/work': '' } });
+  const root = box.path('packages/web');
+  const loop = await directLoop(
+    { ...box, root, write: (name, content) => box.write(`${root}/${name}`, content) },
+    { command: 'true', workspace: 'worktree', setup: 'cd ../.. && cat package-lock.json >> "$OUTSIDE/runs"' },
+  );
+  await loop.tick();
+  box.write('package-lock.json', '2\n');
+  box.git('commit', '-qam', 'upgrade');
+  expect([await loop.ticks(2), runs(box)]).toEqual([
+    ['ok', 'ok'],
+    ['1', '2'],
+  ]);
+});
+
 test('a setup that fails starts no agent', async () => {
   const { box, loop } = await working({ command: TRACE, setup: 'echo no network >&2; exit 1' });
   expect([gateNamed(await loop.tick(), 'workspace')?.reason, runs(box)]).toEqual([
