@@ -4,6 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { laneOf, openTicks } from '../../src/core/loop/lanes.js';
 import { MOST_RETURNS } from '../../src/core/tick/replayed.js';
 import { atLane, workspaceFolder } from '../../src/loop/loop.js';
+import { loopDiff } from '../../src/views/diff.js';
 import { listTasks } from '../../src/views/tasks.js';
 import { insist } from '../../src/core/base/problem.js';
 import { reviewer, says } from '../checks/reviewer.js';
@@ -243,6 +244,16 @@ describe('brakes', () => {
     x.go();
     expect([(await a.ended).outcome, ...(await x.ticks(2))]).toEqual(['ok', 'ok', 'ok']);
     expect(x.landed()).toEqual(['one', 'two', 'three']);
+  });
+
+  test('the diff of two lanes that drift on one path has both versions, and no conflict markers', async () => {
+    const x = await lanes(['one', 'two'], { blast_radius: { allow: ['*.txt'] } });
+    for (const word of ['one', 'two']) x.script(word, `echo ${word} > stray.md`);
+    await race(x, ['one', 'two']);
+    const { files, notes } = insist(await loopDiff(x.loop));
+    expect(files).toMatchObject([{ path: 'stray.md', accepted: false, added: 2 }]);
+    expect(files[0]!.patch!.match(/^\+(?!\+).*/gm)).toEqual(['+one', '+two']);
+    expect(notes).toEqual([expect.stringMatching(/lane 2 conflicts .* in stray\.md/)]);
   });
 
   test('freeze interrupts every lane, and after a kill with all of them busy each task is done once', async () => {

@@ -1,6 +1,6 @@
 // Which trees a diff compares: for all of a loop's work, for one task, and for one tick.
 import { insist } from '../../core/base/problem.js';
-import { shellWord } from '../../core/base/text.js';
+import { oneLine, shellWord } from '../../core/base/text.js';
 import type { Instant } from '../../core/base/time.js';
 import { asTypedElsewhere, loopNameOf, machineOf } from '../../core/fleet/machines.js';
 import { laneOf } from '../../core/loop/lanes.js';
@@ -47,6 +47,17 @@ const NOTHING: Extent = { shown: [], pending: [], commits: [], named: new Map(),
 /** Adds the work in a workspace that is not accepted. It may have undone accepted work, which then differs nowhere else. */
 function withPending(extent: Extent, range: Range): Extent {
   return { ...extent, shown: [...extent.shown, { ...range, onlyOthers: true }], pending: [...extent.pending, range] };
+}
+
+/** Adds a lane's work as patches of its own. Merged with the rest, it would show conflict markers that nobody wrote. */
+function withConflicting(extent: Extent, range: Range, lane: number, paths: readonly string[]): Extent {
+  const note = `the work in lane ${lane} conflicts with other work in ${oneLine(paths.join(', '), 300)}, so its patches follow that work's`;
+  return {
+    ...extent,
+    shown: [...extent.shown, range],
+    pending: [...extent.pending, range],
+    notes: [...extent.notes, note],
+  };
 }
 
 /** Adds what else a halt on drift names. */
@@ -123,8 +134,14 @@ export async function wholeExtent(subject: Subject): Promise<Extent> {
     if (worktree === null) continue;
     const { found, drift } = insist(await inspectWorkspace(atLane(loop, number), state, approval));
     const pending = { from: worktree.tree, to: found.tree as string };
-    to = (await replayChange(checkout, pending, to)).tree;
-    extent = withPending(extent, pending);
+    const { tree, conflicts } = await replayChange(checkout, pending, to);
+    if (conflicts.length === 0) {
+      to = tree;
+      extent = withPending(extent, pending);
+    } else {
+      const paths = conflicts.map((path) => inProject(loop.project, path));
+      extent = withConflicting(extent, pending, number, paths);
+    }
     if (drift !== null) extent = await withDrift(extent, atLane(loop, number), approval, found, tolerated);
   }
   return { ...extent, shown: [{ from: branch.range.from, to }, ...extent.shown] };
