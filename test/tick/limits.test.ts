@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { loopHistory } from '../../src/views/history.js';
 import { directLoop, GIT } from '../support/direct.js';
 import { sandbox } from '../support/sandbox.js';
+import { standIn } from '../support/stand-in.js';
 import { gateNamed, reports, runs, TRACE } from '../support/ticks.js';
 
 const plain = () => sandbox({ git: false });
@@ -20,6 +21,21 @@ test('a tick that fails, having spent $5 under a $1 limit, is the only one', asy
   expect((await loop.tick()).outcome).toBe('refused');
   expect(runs(box)).toEqual(['1']);
 });
+
+test.each([
+  ['what is left of the limit', { cost: 0.000001 }, 'doing'],
+  ['what is left of the limit, though a tick may spend more', { tokens: 1, tokens_per_tick: 1e9 }, 'doing'],
+  ['the limit for one tick', { tokens: 1e9, tokens_per_tick: 1 }, 'blocked'],
+])(
+  'a tick that is cut off by %s uses up an attempt only if it had a whole tick’s budget',
+  async (_, limits, became) => {
+    const box = sandbox({ git: false, files: { 'TODO.md': '- [ ] one\n', '.loops/x/PROMPT.md': 'Work.\n' } });
+    standIn('claude', 'cat "$R/budget.stdout"; exit 1', box);
+    const loop = await directLoop(box, { agent: 'claude', tasks: 'TODO.md', limits: { ...limits, task_attempts: 1 } });
+    expect((await loop.tick()).reason).toContain("stopped at this tick's budget");
+    expect(loop.state().last?.task?.became).toBe(became);
+  },
+);
 
 test('ten charges of ten cents reach a dollar', async () => {
   const loop = await directLoop(plain(), { command: reports({ cost_usd: 0.1 }), limits: { cost: 1 } });

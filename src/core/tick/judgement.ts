@@ -105,7 +105,7 @@ export function judgeTask(open: OpenTick, { outcome, reason }: Judgement, limits
     outcome === 'interrupted' ||
     isReturned(open, outcome) ||
     end?.is === 'auth' ||
-    (end?.is === 'failed' && (end.absent ?? end.unstarted) === true);
+    (end?.is === 'failed' && (end.absent ?? end.unstarted ?? end.cutOff) === true);
   const fruitless = !blameless && !(isAccepted(outcome) && open.inspected?.progressed === true);
   const attempts = open.claim.attempts + 1;
   if (!fruitless || limits.taskAttempts === null || attempts < limits.taskAttempts)

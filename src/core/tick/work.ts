@@ -9,10 +9,16 @@ export type HoldCause = 'limit' | 'outage' | 'refused';
 export type WorkEnd =
   | { readonly is: 'finished' }
   /**
-   * Neither is the task's fault. `absent`: the agent's CLI is not there, or its model or arguments are wrong.
-   * `unstarted`: its run could not be prepared.
+   * None of these is the task's fault. `absent`: the agent's CLI is not there, or its model or arguments are wrong.
+   * `unstarted`: its run could not be prepared. `cutOff`: the loop's limit ran out before the tick's own did.
    */
-  | { readonly is: 'failed'; readonly why: string; readonly absent?: true; readonly unstarted?: true }
+  | {
+      readonly is: 'failed';
+      readonly why: string;
+      readonly absent?: true;
+      readonly unstarted?: true;
+      readonly cutOff?: true;
+    }
   | { readonly is: 'timed_out' | 'interrupted' | 'auth'; readonly why: string }
   /** Without a `cause`, a usage limit. */
   | { readonly is: 'limited'; readonly why: string; readonly resetAt: Instant | null; readonly cause?: HoldCause };

@@ -10,6 +10,7 @@ import { budgetLeft } from '../../core/loop/allowances.js';
 import type { AgentConfig, Command } from '../../core/loop/config.js';
 import { agentsOf, type LoopAgent } from '../../core/loop/agents.js';
 import { followUpIn } from '../../core/loop/lanes.js';
+import { endUnderBudget } from '../../core/tick/cut-off.js';
 import { endInChain, hasStandby } from '../../core/tick/hand-over.js';
 import { composePrompt } from '../../core/tick/prompt.js';
 import { parseReport } from '../../core/tick/report-file.js';
@@ -95,8 +96,9 @@ async function runBuiltIn(tick: TickContext, agent: AgentConfig, prompt: string,
   const checks = config.checks
     .flatMap(({ chain }) => chain)
     .flatMap((checker) => (checker.is === 'run' ? [checker.command] : []));
+  const budget = budgetLeft(tick.state, config.limits);
   try {
-    return await runAgent({
+    const report = await runAgent({
       host,
       agent,
       where: tick.inWorkspace(),
@@ -105,7 +107,7 @@ async function runBuiltIn(tick: TickContext, agent: AgentConfig, prompt: string,
       access: { is: 'edit', root, loop: loop.name, lane: loop.lane, checks },
       timeoutMs: config.limits.tickTimeoutMs,
       silenceMs: config.limits.silenceMs,
-      budget: budgetLeft(tick.state, config.limits),
+      budget,
       hasStandby: hasStandby(tick.state, config, tick.open, Date.now()),
       isConclusive: (answer) => signalIn(answer, prompt, config.doneSignal) !== null,
       redact: tick.environment.redact,
@@ -113,6 +115,7 @@ async function runBuiltIn(tick: TickContext, agent: AgentConfig, prompt: string,
       onAction: (line) => tick.say(line),
       onSpend: (soFar) => tick.tell({ is: 'spend', soFar }),
     });
+    return { ...report, end: endUnderBudget(report, budget, config.limits) };
   } finally {
     removeTree(scratch);
   }
