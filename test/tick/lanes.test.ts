@@ -248,11 +248,15 @@ describe('brakes', () => {
 
   test('the diff of two lanes that drift on one path has both versions, and no conflict markers', async () => {
     const x = await lanes(['one', 'two'], { blast_radius: { allow: ['*.txt'] } });
-    for (const word of ['one', 'two']) x.script(word, `echo ${word} > stray.md`);
+    for (const word of ['one', 'two']) x.script(word, `echo ${word} | tee stray.md > ${word}.txt`);
     await race(x, ['one', 'two']);
     const { files, notes } = insist(await loopDiff(x.loop));
-    expect(files).toMatchObject([{ path: 'stray.md', accepted: false, added: 2 }]);
-    expect(files[0]!.patch!.match(/^\+(?!\+).*/gm)).toEqual(['+one', '+two']);
+    expect(files).toMatchObject([
+      { path: 'one.txt', added: 1 },
+      { path: 'stray.md', accepted: false, added: 2 },
+      { path: 'two.txt', added: 1 },
+    ]);
+    expect(files[1]!.patch!.match(/^\+(?!\+).*/gm)).toEqual(['+one', '+two']);
     expect(notes).toEqual([expect.stringMatching(/lane 2 conflicts .* in stray\.md/)]);
   });
 

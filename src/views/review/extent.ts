@@ -8,6 +8,7 @@ import type { Approval, LoopState, Tolerated } from '../../core/loop/state.js';
 import { rangesOf, type Range, type TickCommit } from '../../core/review/work.js';
 import type { Findings } from '../../core/tick/drift.js';
 import { isAccepted } from '../../core/tick/judgement.js';
+import { changesBetween, type RawChange } from '../../git/changes.js';
 import { treeWith } from '../../git/deltas.js';
 import { git } from '../../git/git.js';
 import { resolve, treeOf } from '../../git/refs.js';
@@ -16,7 +17,7 @@ import { atLane, type Loop } from '../../loop/loop.js';
 import { eventsBackwards } from '../../loop/timeline.js';
 import { checkoutTree, inspectCheckout } from '../../workspace/inspect-checkout.js';
 import { inspectWorkspace } from '../../workspace/inspect.js';
-import { inProject, personsCheckout, trackedFor } from '../../workspace/location.js';
+import { inProject, personsCheckout, trackedAt, trackedFor } from '../../workspace/location.js';
 import { TICKS_KEPT } from '../../workspace/own-objects.js';
 import type { TaskView } from '../tasks.js';
 import { pullRequestWork, type BranchWork } from './branch.js';
@@ -49,14 +50,29 @@ function withPending(extent: Extent, range: Range): Extent {
   return { ...extent, shown: [...extent.shown, { ...range, onlyOthers: true }], pending: [...extent.pending, range] };
 }
 
-/** Adds a lane's work as patches of its own. Merged with the rest, it would show conflict markers that nobody wrote. */
-function withConflicting(extent: Extent, range: Range, lane: number, paths: readonly string[]): Extent {
-  const note = `the work in lane ${lane} conflicts with other work in ${oneLine(paths.join(', '), 300)}, so its patches follow that work's`;
+/**
+ * The tree `onto` with a lane's work in it. Files that conflict would have markers that nobody wrote, so they stay as
+ * they are, and `apart` is what the lane made of them.
+ */
+async function addWork(
+  lane: Loop,
+  work: Range,
+  onto: string,
+): Promise<{ tree: string; apart: Range[]; notes: string[] }> {
+  const checkout = personsCheckout(lane.project);
+  const { tree, conflicts } = await replayChange(checkout, work, onto);
+  if (conflicts.length === 0) return { tree, apart: [], notes: [] };
+  // Not through the lane's worktree, which may be gone.
+  const tracked = { ...trackedAt(lane, checkout), checkout };
+  const conflicting = async (from: string, to: string): Promise<RawChange[]> =>
+    (await changesBetween(checkout, from, to)).filter(({ path }) => conflicts.includes(path));
+  // A deletion would take the other side's new file off the list.
+  const own = (await conflicting(work.from, work.to)).filter(({ status }) => status !== 'D');
+  const paths = oneLine(conflicts.map((path) => inProject(lane.project, path)).join(', '), 300);
   return {
-    ...extent,
-    shown: [...extent.shown, range],
-    pending: [...extent.pending, range],
-    notes: [...extent.notes, note],
+    tree: await treeWith(tracked, tree, await conflicting(tree, onto)),
+    apart: [{ from: work.from, to: await treeWith(tracked, work.from, own) }],
+    notes: [`the work in lane ${lane.lane} conflicts with other work in ${paths}, and is not merged with it here`],
   };
 }
 
@@ -130,21 +146,18 @@ export async function wholeExtent(subject: Subject): Promise<Extent> {
   const elsewhere = `Tasks that have pull requests are not in this diff. See: loopctl review ${loop.name}`;
   const notes = deliver === 'pr' && tasks.length > 0 ? [elsewhere] : [];
   let extent: Extent = { ...NOTHING, commits: branch.commits, notes };
+  const apart: Range[] = [];
   for (const { number, worktree, tolerated } of state.lanes) {
     if (worktree === null) continue;
     const { found, drift } = insist(await inspectWorkspace(atLane(loop, number), state, approval));
     const pending = { from: worktree.tree, to: found.tree as string };
-    const { tree, conflicts } = await replayChange(checkout, pending, to);
-    if (conflicts.length === 0) {
-      to = tree;
-      extent = withPending(extent, pending);
-    } else {
-      const paths = conflicts.map((path) => inProject(loop.project, path));
-      extent = withConflicting(extent, pending, number, paths);
-    }
+    const added = await addWork(atLane(loop, number), pending, to);
+    to = added.tree;
+    apart.push(...added.apart);
+    extent = withPending({ ...extent, notes: [...extent.notes, ...added.notes] }, pending);
     if (drift !== null) extent = await withDrift(extent, atLane(loop, number), approval, found, tolerated);
   }
-  return { ...extent, shown: [{ from: branch.range.from, to }, ...extent.shown] };
+  return { ...extent, shown: [{ from: branch.range.from, to }, ...apart, ...extent.shown] };
 }
 
 /** Its commit, or else what it changed in its workspace. */
