@@ -176,8 +176,10 @@ async function prepare(holder: LaneHolder, inspection: Inspection, claim: Claim 
   const setup = await setUpIfDue(holder, tree);
   // Pending work or a pull request may be what broke it, and then only the agent can mend it.
   if (setup.verdict !== 'pass' && isClean && !pullRequest) return { is: 'not set up', why: setup.reason };
-  if (claim?.resumeFrom && !isSameClaim(earlier, claim) && !followUpIn(holder.lane)?.merge)
+  if (claim?.resumeFrom && !isSameClaim(earlier, claim) && !followUpIn(holder.lane)?.merge) {
     tree = await resume(holder, claim, claim.resumeFrom, tree);
+    await setUpIfDue(holder, tree);
+  }
   await noteStashes(holder);
   const worktree = worktreeOf(holder);
   return {

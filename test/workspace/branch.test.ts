@@ -161,6 +161,20 @@ test("setup runs again in a monorepo's package when the lockfile at the top chan
   ]);
 });
 
+test('parked work that changed a lockfile is set up again before its agent goes on', async () => {
+  const config = {
+    command: 'cat installed >> "$OUTSIDE/runs"; echo 2 > package-lock.json; echo "LOOPCTL_BLOCKED: which?"',
+    setup: 'cp package-lock.json installed',
+    tasks: 'TODO.md',
+    checks: ['false'],
+  };
+  const { box, loop } = await working(config, { 'package-lock.json': '1\n', 'TODO.md': '- [ ] one\n' });
+  await loop.tick();
+  await box.must('task', 'answer', 'one', 'both');
+  await loop.tick();
+  expect(runs(box)).toEqual(['1', '2']);
+});
+
 test('a setup that fails starts no agent', async () => {
   const { box, loop } = await working({ command: TRACE, setup: 'echo no network >&2; exit 1' });
   expect([gateNamed(await loop.tick(), 'workspace')?.reason, runs(box)]).toEqual([
