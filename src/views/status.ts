@@ -23,6 +23,7 @@ import { readFreeze, type Freeze } from '../project/freeze.js';
 import { type Project, roomForTicks } from '../project/project.js';
 import { tickView, type TickView } from './history.js';
 import { spentView, type SpentView } from './spent.js';
+import { readQueueNow, withTaskHoldNow, type QueueNow } from './task-hold.js';
 import { troublesOf, whyWaiting, type TroubleView, type Waiting } from './waiting.js';
 
 export interface HeldAgentView {
@@ -113,18 +114,29 @@ export interface ProjectFacts {
   readonly fleetConfig: Reading<ConfigState>;
   readonly daemon: Reading<DaemonRecord | null>;
   readonly room: Reading<number>;
+  /** Read at the first call, since most loops do not need it. */
+  queue(): Promise<Reading<QueueNow>>;
 }
 
 export function readProjectFacts(project: Project): ProjectFacts {
   const fleet = readFleetApproval(project);
   const daemon = daemonOf(project);
+  let queue: Promise<Reading<QueueNow>> | undefined;
   return {
     freeze: readFreeze(project),
     fleet,
     fleetConfig: fleetConfigState(project, fleet),
     daemon,
     room: roomForTicks(project),
+    queue: () => (queue ??= readQueueNow(project)),
   };
+}
+
+/** With a hold for want of tasks judged afresh. A blind one has an incident, which only a gate or a tick can end. */
+export async function stateToShow(loop: Loop, state: LoopState, facts: ProjectFacts): Promise<LoopState> {
+  const { status, hold } = state;
+  if (status.is !== 'running' || hold?.gate !== 'tasks' || hold.blind || openTicks(state).length > 0) return state;
+  return withTaskHoldNow(loop, state, await facts.queue());
 }
 
 function driversOf(loop: Loop, state: LoopState, facts: ProjectFacts, busy: readonly number[]): string[] {
@@ -193,7 +205,8 @@ export function laneViews(
     });
 }
 
-async function describe(loop: Loop, state: LoopState, facts: ProjectFacts): Promise<ReadableStatus> {
+async function describe(loop: Loop, recorded: LoopState, facts: ProjectFacts): Promise<ReadableStatus> {
+  const state = await stateToShow(loop, recorded, facts);
   const { name, project } = loop;
   const { status, approval } = state;
   const now = Date.now();

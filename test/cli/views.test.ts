@@ -1,4 +1,9 @@
+import { rmSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { loopRow } from '../../src/views/loop-rows.js';
+import { buildReport } from '../../src/views/report/report.js';
+import type { LoopActivity } from '../../src/views/report/shape.js';
+import { loopStatus, type ReadableStatus } from '../../src/views/status.js';
 import { directLoop } from '../support/direct.js';
 import { sandbox, until } from '../support/sandbox.js';
 
@@ -39,6 +44,29 @@ test('status changes nothing, and says why a loop waits and what unsticks it', a
     spent: { cost_usd: null, cost_reason: expect.any(String) },
   });
   expect(box.read('.git/loopctl/loops/x/journal.jsonl')).toBe(before);
+});
+
+test('status and report go by the list as it is, not as the last tick found it', async () => {
+  const box = sandbox({ git: false, files: { 'TODO.md': '- [ ] one\n- [ ] two\n' } });
+  const x = await directLoop(box, { command: 'echo LOOPCTL_BLOCKED: no', tasks: 'TODO.md' });
+  await x.ticks(3);
+  const seen = async () => {
+    const status = (await loopStatus(x.loop)) as ReadableStatus;
+    const [reported] = (await buildReport(x.loop.project)).loops as LoopActivity[];
+    return [loopRow(status).standing, status.waiting?.reason, reported!.finished];
+  };
+  const none = 'no task to claim in TODO.md';
+  expect(await seen()).toEqual(['held', `${none}: 2 blocked`, false]);
+  await box.must('task', 'move', 'one', 'dropped');
+  const snapshot = box.read('.loops/x/.state.loop');
+  expect(await seen()).toEqual(['held', `${none}: 1 blocked`, false]);
+  box.write('TODO.md', '- [ ] one\n- [x] two\n');
+  expect(await seen()).toEqual(['finished', `${none}: 1 done`, true]);
+  box.write('TODO.md', '- [ ] one\n- [x] two\n- [ ] three\n');
+  expect(await seen()).toEqual(['idle', undefined, false]);
+  rmSync(box.path('TODO.md'));
+  expect(await seen()).toEqual(['blind', expect.stringContaining('TODO.md'), false]);
+  expect(box.read('.loops/x/.state.loop')).toBe(snapshot);
 });
 
 test('a worktree, a subfolder and --project all lead to the project', async () => {

@@ -16,6 +16,8 @@ import { remoteRecords } from './remote.js';
 
 export interface Present {
   readonly standing: HeldState;
+  /** Whether its list is finished now, where that can be seen. `standing` is as the journal has it. */
+  readonly finished?: boolean;
   readonly openIncidents: readonly OpenIncident[];
   readonly heldUntilMended?: Hold | null;
   /** The names of its checks. */

@@ -7,11 +7,12 @@ import { openTicks } from '../../core/loop/lanes.js';
 import type { LoopState } from '../../core/loop/state.js';
 import { heldStateOf } from '../../core/report/held-time.js';
 import { unbookedIn } from '../../core/report/unbooked.js';
+import { isListFinished } from '../../core/tasks/task-gate.js';
 import type { Loop } from '../../loop/loop.js';
 import { readLoop } from '../../loop/read.js';
 import type { Present } from './loops.js';
 import { need, unavailable, type Need } from './shape.js';
-import { loopStatus, type ProjectFacts, type ReadableStatus } from '../status.js';
+import { loopStatus, stateToShow, type ProjectFacts, type ReadableStatus } from '../status.js';
 
 export { readProjectFacts } from '../status.js';
 
@@ -62,11 +63,13 @@ export async function presentOf(loop: Loop, facts: ProjectFacts): Promise<Presen
   const status = await loopStatus(loop, facts);
   if (status.status === null) throw new Error(status.reason);
   const state = insist(readLoop(loop));
+  const shown = await stateToShow(loop, state, facts);
   const undriven = [...driverNeeds(status), ...cutShortNeeds(status, state)].slice(0, 1);
   return {
     standing: heldStateOf(state),
-    openIncidents: state.openIncidents,
-    heldUntilMended: holdForPerson(state, Date.now()),
+    finished: shown.status.is === 'running' && isListFinished(shown.hold),
+    openIncidents: shown.openIncidents,
+    heldUntilMended: holdForPerson(shown, Date.now()),
     checks: (state.approval?.config.checks ?? []).map(({ name }) => name),
     undelivered: status.undelivered_alerts ?? [],
     needs: [...configNeeds(status, facts), ...undriven, ...stuckNeeds(status), ...alertNeeds(status, facts)],

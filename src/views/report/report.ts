@@ -54,6 +54,7 @@ async function partOf(record: LoopRecord, since: Instant, now: Instant): Promise
     return {
       loop: {
         ...shown,
+        finished: present.finished ?? shown.finished,
         ...(record.heardAt && { heard_at: iso(record.heardAt) }),
       },
       needs: [
