@@ -19,6 +19,7 @@ import { examineLogin } from './agent.js';
 import type { Examination } from './driver-environment.js';
 import { examineSandbox } from './sandbox.js';
 import { PATH_CURE } from './tools.js';
+import { examineInWorktree } from './worktree-files.js';
 
 function cureForGate({ name, verdict, reason }: NamedVerdict, loop: string): string {
   if (verdict !== 'fail') return `mend what it names, then: loopctl gate ${loop}`;
@@ -65,12 +66,11 @@ function examineAgent(agent: AgentConfig, where: Surroundings, loop: string, she
 }
 
 function examineChecker(
-  checker: CheckerConfig,
+  checker: Exclude<CheckerConfig, { is: 'run' }>,
   where: Surroundings,
   loop: string,
   shell: Env,
 ): Promise<Finding> | Finding {
-  if (checker.is === 'run') return examineCommand(checker.command, where, loop);
   if (checker.is === 'agent') return examineAgent(checker.agent, where, loop, shell);
   const endpoint = endpointOf(checker, where.env);
   if (endpoint.known) return fine(`${checker.model} has its address and key; it was not asked`);
@@ -94,6 +94,11 @@ export async function examineWork(
   const workspace = workspaceFolder(loop, state);
   const cwd = config.sandbox || statIfPresent(workspace) === null ? project.root : workspace;
   const where = { guardian, cwd, env: environment.value.workEnv };
+  const examineOwn = async (command: Command, env: Env): Promise<Finding> => {
+    const from = (folder: string): Promise<Finding> =>
+      examineCommand(command, { guardian, cwd: folder, env }, loop.name);
+    return (await examineInWorktree(loop, state, command, () => from(project.root))) ?? from(cwd);
+  };
 
   const { work } = config;
   const findings: NamedFinding[] = [];
@@ -107,15 +112,17 @@ export async function examineWork(
     ['then', config.afterAccept],
   ] as const;
   for (const [name, command] of commands) {
-    if (command !== null) findings.push({ name, ...(await examineCommand(command, where, loop.name)) });
+    if (command !== null) findings.push({ name, ...(await examineOwn(command, where.env)) });
   }
   for (const { name, chain } of config.checks) {
     for (const checker of chain) {
       const label = chain.length > 1 ? `check ${name}/${checker.name}` : `check ${name}`;
-      findings.push({
-        name: label,
-        ...(await examineChecker(checker, { ...where, env: environment.value.checkEnv }, loop.name, shell)),
-      });
+      const env = environment.value.checkEnv;
+      const finding =
+        checker.is === 'run'
+          ? examineOwn(checker.command, env)
+          : examineChecker(checker, { ...where, env }, loop.name, shell);
+      findings.push({ name: label, ...(await finding) });
     }
   }
   return findings;

@@ -2,9 +2,11 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { examineLogin } from '../../src/doctor/agent.js';
+import { examineWork } from '../../src/doctor/loop.js';
 import { examineGit, examineNode } from '../../src/doctor/tools.js';
 import { createGuardian } from '../../src/process/guardian.js';
 import { fakeCrontab } from '../schedulers/loops.js';
+import { directLoop } from '../support/direct.js';
 import { lacks } from '../support/programs.js';
 import { sandbox, type Sandbox } from '../support/sandbox.js';
 
@@ -24,6 +26,13 @@ async function doctor(box: Sandbox, ...args: string[]) {
     checks.filter(({ cure }) => cure).map(({ name, verdict, reason }) => [name, `${verdict}: ${reason}`]),
   );
   return { code, problems, names: checks.map(({ name }) => name) };
+}
+
+/** Of the loop's commands, in this process. */
+async function problemsOf(box: Sandbox, x: Awaited<ReturnType<typeof directLoop>>) {
+  const examination = { project: x.loop.project, guardian: createGuardian(box.host), shell: box.env };
+  const findings = await examineWork(x.loop, examination, x.state(), x.state().approval!.config);
+  return findings.flatMap(({ name, verdict, reason, cure }) => (cure ? `${name} ${verdict}: ${reason}. ${cure}` : []));
 }
 
 const saying = (pattern: RegExp) => expect.stringMatching(pattern);
@@ -128,6 +137,25 @@ describe.skipIf(lacks({ 'a POSIX shell': posix }))('doctor', () => {
         gh: saying(/not logged in/),
       },
     });
+  });
+
+  test('tells a file that the worktree lacks from one that a tick or `setup` will bring', async () => {
+    const box = sandbox({ files: { '.gitignore': '.venv\ntools\n' } });
+    const config = {
+      command: 'tools/work',
+      workspace: 'worktree',
+      copy: ['tools'],
+      then: './new.sh',
+      checks: [{ name: 'tests', run: '.venv/bin/pytest' }],
+    };
+    const x = await directLoop(box, config);
+    for (const file of ['tools/work', 'new.sh', '.venv/bin/pytest']) box.write(file, '#!/bin/sh\n');
+    box.git('add', 'new.sh');
+    box.git('commit', '-m', 'After the worktree was made');
+    expect(await problemsOf(box, x)).toEqual([saying(/^check tests fail: .* not committed.*have `setup` make it/)]);
+    x.configure({ ...config, setup: 'true' });
+    await x.approve();
+    expect(await problemsOf(box, x)).toEqual([saying(/^check tests unknown: .*`setup`.* has not run/)]);
   });
 
   test('says why a stub cannot start loopctl, and is blind when the scheduler cannot be asked', async () => {
