@@ -17,6 +17,7 @@ import type { Surroundings } from '../process/run.js';
 import { lookAtGates } from '../views/gates.js';
 import { examineLogin } from './agent.js';
 import type { Examination } from './driver-environment.js';
+import { examinePython } from './python.js';
 import { examineSandbox } from './sandbox.js';
 import { PATH_CURE } from './tools.js';
 import { examineInWorktree } from './worktree-files.js';
@@ -125,5 +126,6 @@ export async function examineWork(
       findings.push({ name: label, ...(await finding) });
     }
   }
+  if (state.approval?.worktree) findings.push(...examinePython(config, environment.value.checkEnv, project.root));
   return findings;
 }

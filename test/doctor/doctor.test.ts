@@ -158,6 +158,18 @@ describe.skipIf(lacks({ 'a POSIX shell': posix }))('doctor', () => {
     expect(await problemsOf(box, x)).toEqual([saying(/^check tests unknown: .*`setup`.* has not run/)]);
   });
 
+  test('doubts a check whose Python imports from the checkout, until the check puts the worktree first', async () => {
+    const box = sandbox();
+    box.write('../venv/lib/python3.12/site-packages/app.pth', `${box.path('src')}\n`);
+    box.write('../venv/bin/pytest', '#!/bin/sh\n');
+    box.env.PATH = `${box.path('../venv/bin')}:${box.env.PATH}`;
+    const x = await directLoop(box, { command: 'true', workspace: 'worktree', checks: [{ run: 'pytest' }] });
+    expect(await problemsOf(box, x)).toEqual([saying(/^python unknown: .*editable install.*PYTHONPATH=src/)]);
+    x.configure({ command: 'true', workspace: 'worktree', checks: [{ run: 'PYTHONPATH=src pytest' }] });
+    await x.approve();
+    expect(await problemsOf(box, x)).toEqual([]);
+  });
+
   test('says why a stub cannot start loopctl, and is blind when the scheduler cannot be asked', async () => {
     const box = sandbox({ git: false });
     const table = fakeCrontab(box);
