@@ -60,12 +60,22 @@ function lastHeard({ silent_ms: ms }: FleetLoop): string | null {
   return ms < 1000 ? 'just now' : `${formatDuration(ms - (ms % (ms < 60_000 ? 1000 : 60_000)))} ago`;
 }
 
+/** Not its `next`: the hold ends by itself, and that command also gives the loop a new budget. */
+function renewal({ name, waiting, machine }: ReadableStatus & FleetLoop): string | null {
+  return waiting?.gate === 'usage_limit' && machine === undefined ? `loopctl approve ${name} --renew` : null;
+}
+
 function headline(loop: ReadableStatus & FleetLoop): Text[] {
   if (loop.status === 'halted' && loop.machine === undefined)
     return haltLines(loop.name, loop.halt_reason as string, loop.halt_detail as string);
   const word = stateWord(loop);
   const status = loop.status === 'running' && !['running', 'finished'].includes(word.text) ? 'running, and ' : '';
-  return [[`${loop.name} is ${status}`, word, `: ${situation(loop)}`], ...(loop.next ? [`Next: ${loop.next}`] : [])];
+  const renew = renewal(loop);
+  return [
+    [`${loop.name} is ${status}`, word, `: ${situation(loop)}`],
+    ...(loop.next ? [`Next: ${loop.next}`] : []),
+    ...(renew ? [`To end the hold now, and restart the loop's limits: ${renew}`] : []),
+  ];
 }
 
 function spentWords({ spent, ticking, iteration_count: ticks }: ReadableStatus): string {
@@ -117,8 +127,10 @@ export function statusTable(loops: readonly FleetLoop[], withProject: boolean): 
       ...(shared ? [lastHeard(loop) ?? 'here'] : []),
     ];
     if (loop.status === null) return [...lead, '?', '?', '?', oneLine(loop.reason)];
+    const renew = renewal(loop);
     const notes = [
       oneLine(situation(loop).split('\n')[0] as string, 100),
+      ...(renew ? [`\`${renew}\` ends the hold`] : []),
       ...otherTroubles(loop).map(({ summary }) => `it ${summary}`),
       ...(loop.told?.length ? [`${plural(loop.told.length, 'message')} for its next prompt`] : []),
       ...alertNotes(loop).map((note) => oneLine(note, 80)),

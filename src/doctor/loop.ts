@@ -30,7 +30,9 @@ function cureForGate({ name, verdict, reason }: NamedVerdict, loop: string): str
   if (name === 'workspace') return 'do as it says';
   if (name === 'tasks') return 'give it a task to claim; to see them all: loopctl task list';
   if (name === 'fleet') return 'it passes once there is a slot; to see why there is none: loopctl fleet plan';
-  if (name === 'rate' || name === 'usage_limit') return 'wait: this hold ends by itself';
+  if (name === 'rate') return 'wait: this hold ends by itself';
+  if (name === 'usage_limit')
+    return `wait: this hold ends by itself. To end it now, and restart the loop's limits: loopctl approve ${loop} --renew`;
   return `see \`loopctl status ${loop}\`; to accept it: loopctl approve ${loop}`;
 }
 

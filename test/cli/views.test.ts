@@ -1,11 +1,15 @@
 import { rmSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { statusLines, statusTable } from '../../src/cli/status-lines.js';
+import { HOUR } from '../../src/core/base/time.js';
 import { loopRow } from '../../src/views/loop-rows.js';
 import { buildReport } from '../../src/views/report/report.js';
 import type { LoopActivity } from '../../src/views/report/shape.js';
 import { loopStatus, type ReadableStatus } from '../../src/views/status.js';
+import { movableClock } from '../support/clock.js';
 import { directLoop } from '../support/direct.js';
 import { sandbox, until } from '../support/sandbox.js';
+import { standIn } from '../support/stand-in.js';
 
 test('errors are JSON with --json, and say what to do', async () => {
   const box = sandbox({ git: false });
@@ -67,6 +71,23 @@ test('status and report go by the list as it is, not as the last tick found it',
   rmSync(box.path('TODO.md'));
   expect(await seen()).toEqual(['blind', expect.stringContaining('TODO.md'), false]);
   expect(box.read('.loops/x/.state.loop')).toBe(snapshot);
+});
+
+test('status says how to end the hold while every agent is held', async () => {
+  const box = standIn('claude', 'cat > /dev/null; cat "$R/429-no-retry.stdout"; exit 1');
+  box.write('.loops/x/PROMPT.md', 'Work.');
+  const x = await directLoop(box, { agent: 'claude' });
+  expect(await x.ticks(1)).toEqual(['limited']);
+  const shown = async () => {
+    const status = await loopStatus(x.loop);
+    return [statusLines(status), statusTable([status], false)].map((lines) =>
+      JSON.stringify(lines).includes('approve x --renew'),
+    );
+  };
+  movableClock().pass(-HOUR);
+  expect(await shown()).toEqual([true, true]);
+  await x.approve({ renew: true });
+  expect(await shown()).toEqual([false, false]);
 });
 
 test('a worktree, a subfolder and --project all lead to the project', async () => {
