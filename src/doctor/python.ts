@@ -1,5 +1,6 @@
 // An editable install (`pip install -e .`) imports from the person's checkout in whatever folder Python starts. A check
 // in a worktree then passes on files that the agent never touched.
+import { statSync } from 'node:fs';
 import { basename, delimiter, dirname, isAbsolute, join, sep } from 'node:path';
 import type { Env } from '../core/base/environment.js';
 import { attempt } from '../core/base/reading.js';
@@ -33,7 +34,8 @@ function importsFrom(environment: string, root: string): boolean {
 export function examineEditableInstall(environment: string, root: string): Finding | null {
   const imports = attempt(() => importsFrom(environment, root));
   const cure = 'put the worktree first, as in PYTHONPATH=src pytest, or use uv run pytest';
-  if (!imports.known) return unseen(`could not tell whether ${environment} imports from your checkout: ${imports.why}`, cure);
+  if (!imports.known)
+    return unseen(`could not tell whether ${environment} imports from your checkout: ${imports.why}`, cure);
   const why = `${environment} has an editable install of your checkout, so a check that uses it may pass on your files and never see the agent's`;
   return imports.value ? unseen(why, cure) : null;
 }
@@ -42,7 +44,11 @@ export function examineEditableInstall(environment: string, root: string): Findi
 function environmentsFor(line: string, env: Env): string[] {
   const programs = line.split(/[\s'"]+/).filter((word) => isAbsolute(word));
   const folders = [...programs.map((program) => dirname(program)), ...(env.PATH ?? '').split(delimiter)];
-  const owners = folders.filter((folder) => isAbsolute(folder) && /^(?:bin|Scripts)$/.test(basename(folder)));
+  // No program starts from a folder that cannot be reached.
+  const owners = folders.filter(
+    (folder) =>
+      isAbsolute(folder) && /^(?:bin|Scripts)$/.test(basename(folder)) && attempt(() => statSync(folder)).known,
+  );
   return [env.VIRTUAL_ENV, env.CONDA_PREFIX, ...owners.map((folder) => dirname(folder))].flatMap((one) => one || []);
 }
 

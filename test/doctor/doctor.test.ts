@@ -162,7 +162,7 @@ describe.skipIf(lacks({ 'a POSIX shell': posix }))('doctor', () => {
     const box = sandbox();
     box.write('../venv/lib/python3.12/site-packages/app.pth', `${box.path('src')}\n`);
     box.write('../venv/bin/pytest', '#!/bin/sh\n');
-    box.env.PATH = `${box.path('../venv/bin')}:${box.env.PATH}`;
+    box.env.PATH = `${box.path('../venv/bin')}:/dev/null/bin:${box.env.PATH}`;
     const x = await directLoop(box, { command: 'true', workspace: 'worktree', checks: [{ run: 'pytest' }] });
     expect(await problemsOf(box, x)).toEqual([saying(/^python unknown: .*editable install.*PYTHONPATH=src/)]);
     x.configure({ command: 'true', workspace: 'worktree', checks: [{ run: 'PYTHONPATH=src pytest' }] });
