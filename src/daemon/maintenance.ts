@@ -1,7 +1,9 @@
 // When the daemon sees to a loop's alerts, lateness and logs, and to a project's heartbeat. None takes a tick's slot.
 import { pingHeartbeat } from '../alerts/heartbeat.js';
+import { noSlotCause } from '../core/report/no-slot.js';
 import { overdueAt } from '../core/schedule/lateness.js';
 import { MINUTE, SECOND, type Instant } from '../core/base/time.js';
+import { installedService } from '../schedulers/schedule-record.js';
 import type { Lateness } from './jobs.js';
 import type { WatchedLoop } from './watched-loop.js';
 import type { DaemonContext } from './context.js';
@@ -53,15 +55,20 @@ export class Maintenance {
   }
 
   /** null unless it may have become overdue, or may have ceased to be. */
-  private latenessOf({ due, excusedAt, ticking, problem, isOffCalendar }: WatchedLoop): Lateness | null {
+  private latenessOf(
+    { due, excusedAt, ticking, problem, isOffCalendar }: WatchedLoop,
+    { project }: WatchedProject,
+  ): Lateness | null {
     const watch = this.context.watch();
     if (!due.overdue && (ticking || Date.now() < overdueAt(due, excusedAt, watch))) return null;
-    const noSlot = `the daemon has no free slot. Raise its ${due.usesAgent ? '--max-agents or ' : ''}--max-ticks`;
+    // A record that cannot be read was still written by `service install`.
+    const service = installedService(project.host);
+    const noSlot = noSlotCause({ usesAgent: due.usesAgent, asService: !service.known || service.value !== null });
     return { excusedAt, watch, cause: problem ?? (isOffCalendar ? OTHER_ZONE : noSlot) };
   }
 
   private async run(loop: WatchedLoop, watched: WatchedProject): Promise<void> {
-    const wanted = { lateness: this.latenessOf(loop), shared: watched.shared, pruning: loop.wantsPruning };
+    const wanted = { lateness: this.latenessOf(loop, watched), shared: watched.shared, pruning: loop.wantsPruning };
     watched.maintenance++;
     [loop.inMaintenance, loop.wantsPruning] = [true, false];
     loop.maintainAt = watched.shared ? Date.now() + SHARED_EVERY_MS : Infinity;
