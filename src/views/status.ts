@@ -231,6 +231,11 @@ async function describe(loop: Loop, recorded: LoopState, facts: ProjectFacts): P
     approval?.config.deliver === 'branch' &&
     state.branch &&
     state.branch.pin !== state.branch.base;
+  const toLookAt = unmerged
+    ? `loopctl review ${name}`
+    : outOfTasks && state.hold?.needsPerson
+      ? 'loopctl task list'
+      : null;
   return {
     name,
     project: project.root,
@@ -255,15 +260,7 @@ async function describe(loop: Loop, recorded: LoopState, facts: ProjectFacts): P
     driven_by: drivers,
     waiting,
     troubles: troublesOf(name, state),
-    next:
-      waiting?.next ??
-      (idle
-        ? schedule
-          ? 'loopctl daemon --detach'
-          : `loopctl run ${name}`
-        : unmerged
-          ? `loopctl review ${name}`
-          : null),
+    next: waiting?.next ?? (idle ? (schedule ? 'loopctl daemon --detach' : `loopctl run ${name}`) : toLookAt),
     told: toldViews(state),
     last_tick: state.last && tickView(state.last),
     undelivered_alerts: alerts.known

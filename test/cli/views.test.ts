@@ -61,6 +61,7 @@ test('status and report go by the list as it is, not as the last tick found it',
   };
   const none = 'no task to claim in TODO.md';
   expect(await seen()).toEqual(['held', `${none}: 2 blocked`, false]);
+  expect(await loopStatus(x.loop)).toMatchObject({ next: 'loopctl task list' });
   await box.must('task', 'move', 'one', 'dropped');
   const snapshot = box.read('.loops/x/.state.loop');
   expect(await seen()).toEqual(['held', `${none}: 1 blocked`, false]);
