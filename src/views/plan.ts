@@ -22,8 +22,10 @@ import { surroundingsOf } from '../fleet/refresh.js';
 import { readyWaiters, takeCount } from '../fleet/observations.js';
 import type { Guardian } from '../process/guardian.js';
 import { fleetFile, readFleetApproval, type FleetApproval } from '../project/fleet-approval.js';
+import { describeFreeze } from '../project/freeze.js';
 import type { Project } from '../project/project.js';
 import { accuracySince } from './daily-accuracy.js';
+import { presentFreeze } from './fleet-status.js';
 import { previewQueue } from './tasks.js';
 import { parseFleetFile } from '../config/fleet-file.js';
 
@@ -137,7 +139,9 @@ async function lookAtFleet(real: Connection, guardian: Guardian): Promise<Readin
   const openPrs = counted?.known ? counted.value : null;
   const policy = policyView(config, { ...observeQueue(fleet, running, Infinity), openPrs, fresh: unread.length === 0 });
   const causes = counted?.known === false ? [counted.why] : unread.map(({ why }) => why);
+  const freeze = await presentFreeze(project);
   const held =
+    (freeze.known ? freeze.value && describeFreeze(freeze.value) : `the kill switch cannot be read: ${freeze.why}`) ??
     (unapproved.known ? unapproved.value : unapproved.why) ??
     unlessInBudget(fleet, now, config.caps, { cost: 0, tokens: 0 }, slots)?.reason ??
     null;

@@ -2,7 +2,9 @@ import { rmSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { statusLines, statusTable } from '../../src/cli/status-lines.js';
 import { HOUR } from '../../src/core/base/time.js';
+import { createGuardian } from '../../src/process/guardian.js';
 import { loopRow } from '../../src/views/loop-rows.js';
+import { fleetPlan } from '../../src/views/plan.js';
 import { buildReport } from '../../src/views/report/report.js';
 import type { LoopActivity } from '../../src/views/report/shape.js';
 import { loopStatus, type ReadableStatus } from '../../src/views/status.js';
@@ -89,6 +91,15 @@ test('status says how to end the hold while every agent is held', async () => {
   expect(await shown()).toEqual([true, true]);
   await x.approve({ renew: true });
   expect(await shown()).toEqual([false, false]);
+});
+
+test('fleet plan has no free slot while the kill switch is on', async () => {
+  const box = sandbox({ git: false, files: { 'TODO.md': '- [ ] one\n' } });
+  const { loop } = await directLoop(box, { command: 'true', tasks: 'TODO.md' });
+  const plan = () => fleetPlan(loop.project, createGuardian(box.host));
+  expect(await plan()).toMatchObject({ free_slots: 1, held: null });
+  await box.must('freeze');
+  expect(await plan()).toMatchObject({ free_slots: 0, held: expect.stringContaining('the kill switch is on') });
 });
 
 test('a worktree, a subfolder and --project all lead to the project', async () => {
