@@ -44,7 +44,9 @@ describe.skipIf(lacks({ systemd, 'root, for namespaces': namespaces }))('a real 
 
     await loopctl('halt', 'nightly');
     await systemctl('start', `${id}.service`);
-    expect([await show(`${id}.service`, 'ExecMainStatus'), ticks()]).toEqual(['1', 1]);
+    // The timer is on again, and the status reads 0 while its next firing runs.
+    await until('a firing is refused', async () => (await show(`${id}.service`, 'ExecMainStatus')) === '1');
+    expect(ticks()).toBe(1);
 
     await loopctl('approve', 'nightly');
     await until('the timer fires again', () => ticks() > 1);
