@@ -272,8 +272,8 @@ describe('brakes', () => {
     const run = x.box.start('run', 'x');
     await until('three more agents run', () => x.lines('started').length === 6);
     run.child.kill('SIGKILL');
-    await run.ended;
-    expect(openTicks(x.state())).toHaveLength(3);
+    const { stdout } = await run.ended;
+    expect([x.state().iterations, openTicks(x.state()).length], stdout).toEqual([6, 3]);
     x.go();
     await x.box.must('run', 'x');
     expect(x.landed().sort()).toEqual(['a', 'b', 'c', 'd']);
