@@ -1,3 +1,4 @@
+import { Problem } from '../core/base/problem.js';
 import { readableParts } from '../core/checks/readable-parts.js';
 import { git, runGit, splitNul, type Checkout } from './git.js';
 import { withLfsContents } from './lfs.js';
@@ -45,7 +46,7 @@ async function countAsText(checkout: Checkout, from: string, to: string, path: s
   const args = ['diff-tree', '-r', '-p', '-U0', '--text', ...PLAIN_DIFF, from, to, '--', path];
   const { stdout, cut } = await runGit(checkout, args, { cutAtBytes: 32 * 2 ** 20 });
   if (stdout.includes(0)) return 0;
-  if (cut) throw new Error(`the lines changed in ${path} are too many to count`);
+  if (cut) throw new Problem('blind', `the lines changed in ${path} are too many to count`);
   const patch = stdout.toString('latin1');
   return patch
     .slice(patch.indexOf('\n@@'))

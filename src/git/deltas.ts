@@ -1,4 +1,5 @@
 // What changed, as a person reads it: with renames and counts of lines, for many ranges in one run of git.
+import { Problem } from '../core/base/problem.js';
 import type { Range } from '../core/review/work.js';
 import { PLAIN_DIFF } from './changes.js';
 import { git, runGit, type Checkout } from './git.js';
@@ -31,7 +32,7 @@ async function linesFor(checkout: Checkout, ranges: readonly Range[]): Promise<s
   const asked = ranges.map(({ from, to }) => `${from}^{tree}\n${to}^{tree}\n`).join('');
   const trees = await git(checkout, ['cat-file', '--batch-check=%(objectname)'], { stdin: asked });
   const missing = /^(\S+)\^\{tree\} missing$/m.exec(trees)?.[1];
-  if (missing) throw new Error(`git no longer has ${missing}`);
+  if (missing) throw new Problem('blind', `git no longer has ${missing}`);
   return trees.replace(/(\w+)\n(\w+)/g, '$1 $2');
 }
 
@@ -71,7 +72,7 @@ export async function readBlobs(checkout: Checkout, ids: ReadonlySet<string>): P
   for (let at = 0; at < stdout.length;) {
     const start = stdout.indexOf('\n', at) + 1;
     const [id = '', kind, size] = stdout.toString('latin1', at, start - 1).split(' ');
-    if (kind !== 'blob') throw new Error(`git no longer has ${id}`);
+    if (kind !== 'blob') throw new Problem('blind', `git no longer has ${id}`);
     texts.set(id, stdout.toString('utf8', start, start + Number(size)));
     at = start + Number(size) + 1;
   }

@@ -1,3 +1,4 @@
+import { Problem } from '../core/base/problem.js';
 import { git, runGit, type Checkout } from './git.js';
 import { updateRef } from './update-ref.js';
 
@@ -15,7 +16,7 @@ export async function readRefs(checkout: Checkout, names: readonly string[]): Pr
     ...names,
   ]);
   // Git passes over a ref that it cannot read with only a warning.
-  if (stderr !== '') throw new Error(`git could not read a branch: ${stderr.trim()}`);
+  if (stderr !== '') throw new Problem('blind', `git could not read a branch: ${stderr.trim()}`);
   const rows = stdout
     .toString()
     .split('\0\n')

@@ -1,4 +1,5 @@
 // Makes a change again on another tree. It touches no file and moves no ref.
+import { Problem } from '../core/base/problem.js';
 import { runGit, together, type Checkout } from './git.js';
 import { makeCommit } from './refs.js';
 
@@ -19,7 +20,7 @@ export async function mergeCommits(checkout: Checkout, ours: string, theirs: str
   const { stdout, stderr, code } = await runGit(checkout, args, { answers: [1] });
   const [tree, ...conflicts] = stdout.toString().split('\0').filter(Boolean);
   if (tree === undefined || (code === 1 && conflicts.length === 0))
-    throw new Error(`git could not merge: ${stderr.trim() || 'it named no file'}`);
+    throw new Problem('blind', `git could not merge: ${stderr.trim() || 'it named no file'}`);
   return { tree, conflicts };
 }
 

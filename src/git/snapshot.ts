@@ -3,6 +3,7 @@
 import { createHash } from 'node:crypto';
 import { copyFileSync, readFileSync, linkSync, renameSync, rmSync, statSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
+import { Problem } from '../core/base/problem.js';
 import { attempt } from '../core/base/reading.js';
 import { oneLine } from '../core/base/text.js';
 import { makeFolder } from '../disk/make-folder.js';
@@ -90,7 +91,7 @@ export async function withIndex<R>(
 /** A listing that git made while blind, as it is in a folder that it cannot read, comes with a warning and exit 0. */
 export async function listWhole(checkout: Checkout, args: readonly string[], options: GitOptions): Promise<Buffer> {
   const { stdout, stderr } = await runGit(checkout, args, options);
-  if (stderr !== '') throw new Error(`git could not see all of ${checkout.top}: ${oneLine(stderr, 400)}`);
+  if (stderr !== '') throw new Problem('blind', `git could not see all of ${checkout.top}: ${oneLine(stderr, 400)}`);
   return stdout;
 }
 

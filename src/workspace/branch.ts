@@ -1,6 +1,6 @@
 // Keeps `loop/NAME` in step with what people do: to the branch itself, and to its base.
 import { realpathSync } from 'node:fs';
-import { insist } from '../core/base/problem.js';
+import { insist, Problem } from '../core/base/problem.js';
 import { oneLine, plural } from '../core/base/text.js';
 import type { Approval, Branch, Worktree } from '../core/loop/state.js';
 import { unlessMissing } from '../disk/read.js';
@@ -21,7 +21,8 @@ export async function readBranches(loop: Loop, approval: Approval, baseRef: stri
   const refs = await readRefs(personsCheckout(loop.project), [name, baseRef]);
   const base = refs.get(baseRef);
   if (base === undefined) {
-    throw new Error(
+    throw new Problem(
+      'blind',
       `the base branch ${approval.baseBranch} is gone: name another as blast_radius.base_branch, and approve`,
     );
   }

@@ -1,5 +1,5 @@
 // Puts a worktree on the branch of a task's open pull request, in place of the base.
-import { insist } from '../core/base/problem.js';
+import { insist, Problem } from '../core/base/problem.js';
 import type { LoopEvent } from '../core/loop/events.js';
 import { followUpIn } from '../core/loop/lanes.js';
 import type { Branch, Worktree } from '../core/loop/state.js';
@@ -68,7 +68,7 @@ export async function goToPullRequest(holder: LaneHolder, claim: Claim, url: str
   if (earlier?.merge) return;
   const checkout = personsCheckout(loop.project);
   const status = insist(await pullRequestStatuses(holder.inProject(), [url])).get(url) as PullRequestStatus;
-  if (status.state !== 'open') throw new Error(`${url} has just been ${status.state}`);
+  if (status.state !== 'open') throw new Problem('blind', `${url} has just been ${status.state}`);
   const { tip: head } = await fetched(holder, status.branch);
   const base = await fetched(holder, approval.baseBranch as string);
   const target = status.target && status.target !== approval.baseBranch ? await fetched(holder, status.target) : base;

@@ -1,6 +1,7 @@
 // The part of a look that is the same in a worktree and in the person's checkout.
 import { join } from 'node:path';
 import { withoutGitLocation } from '../core/base/environment.js';
+import { Problem } from '../core/base/problem.js';
 import { oneLine } from '../core/base/text.js';
 import type { FileChange, Finding, Findings } from '../core/tick/drift.js';
 import { isBookkeeping } from '../core/tick/scope.js';
@@ -31,7 +32,7 @@ export async function stagedChanges(checkout: Checkout, head: string | null): Pr
   const changes = parseRaw(await git(checkout, ['diff-index', '--cached', '-z', '--raw', ...PLAIN_DIFF, head]));
   // Without its index git says, with exit 0, that every file was deleted.
   if (changes.length > 0 && statIfPresent(join(checkout.gitDir, 'index')) === null) {
-    throw new Error(`the git index of ${checkout.top} is missing: run \`git reset\` there`);
+    throw new Problem('blind', `the git index of ${checkout.top} is missing: run \`git reset\` there`);
   }
   return changes;
 }

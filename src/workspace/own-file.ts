@@ -1,6 +1,7 @@
 // loopctl reads and writes some files of a workspace from outside its sandbox. A tick can put a link in their way, to a
 // key or to the store, or a pipe that never answers.
 import { relative } from 'node:path';
+import { Problem } from '../core/base/problem.js';
 import { realPathOf } from '../agents/real-path.js';
 import { attempt } from '../core/base/reading.js';
 import { isWithin } from '../core/sandbox/mounts.js';
@@ -39,6 +40,6 @@ export function makeOwnFile(holder: Holder, path: string): void {
   const obstacle = obstacleTo(holder, path);
   if (obstacle === undefined) return;
   if (!isWithin(worktreeTop(holder.loop, holder.approval) as string, obstacle))
-    throw new Error(`${path} is outside the workspace`);
+    throw new Problem('blind', `${path} is outside the workspace`);
   removeFile(obstacle);
 }

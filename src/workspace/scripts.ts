@@ -1,6 +1,7 @@
 // In place, the scripts of checks and gates are watched by their content where git would not see them change.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { Problem } from '../core/base/problem.js';
 import { grouped } from '../core/base/text.js';
 import type { Finding } from '../core/tick/drift.js';
 import { matchesPattern } from '../core/tick/paths.js';
@@ -21,7 +22,7 @@ export function filesUnder(root: string): string[] {
       else files.push(folder + entry.name);
     }
     if (files.length > MOST_FILES)
-      throw new Error(`${root} has over ${grouped(MOST_FILES)} files, too many to watch without git`);
+      throw new Problem('blind', `${root} has over ${grouped(MOST_FILES)} files, too many to watch without git`);
   }
   return files;
 }

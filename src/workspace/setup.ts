@@ -1,5 +1,6 @@
 import { cpSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { Problem } from '../core/base/problem.js';
 import { HOUR } from '../core/base/time.js';
 import { fail, pass, unknown, type Verdict } from '../core/base/verdict.js';
 import { showCommand } from '../core/loop/config.js';
@@ -46,7 +47,8 @@ export async function copyFiles(holder: LaneHolder, tree: string): Promise<void>
   ]);
   const inGit = new Set(lists.flatMap(splitNul));
   const missing = copy.map((path) => join(root, path)).find((path) => statIfPresent(path) === null);
-  if (missing) throw new Error(`\`copy\` names ${missing}, which is not there: create it, or take it out of loop.yaml`);
+  if (missing)
+    throw new Problem('blind', `\`copy\` names ${missing}, which is not there: create it, or take it out of loop.yaml`);
 
   const entries = paths.flatMap((path) => untrackedUnder(source.top, path, inGit));
   // First, so that a crash leaves no copy that passes for the agent's work.

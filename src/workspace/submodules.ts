@@ -2,6 +2,7 @@
 // one, so it needs no network and nothing is written to the person's.
 import { mkdirSync, rmSync } from 'node:fs';
 import { dirname, join, resolve as resolvePath } from 'node:path';
+import { Problem } from '../core/base/problem.js';
 import { attemptAsync } from '../core/base/reading.js';
 import { oneLine } from '../core/base/text.js';
 import type { Finding } from '../core/tick/drift.js';
@@ -132,7 +133,7 @@ async function placeOne(loop: Loop, outer: Checkout, source: Checkout, path: str
     if (!(await has(own, commit))) {
       if ((await resolve(own, 'HEAD')) === null) rmSync(own.gitDir, { recursive: true, force: true });
       const cure = `In ${source.top}, run \`git submodule update --init\`; or leave it out, with \`git config submodule.NAME.update none\``;
-      throw new Error(`the submodule ${path} could not be had at ${commit.slice(0, 10)}: ${why}\n${cure}`);
+      throw new Problem('blind', `the submodule ${path} could not be had at ${commit.slice(0, 10)}: ${why}\n${cure}`);
     }
   }
   const confined = readIfPresent(join(outer.gitDir, SANDBOX_SETTINGS));

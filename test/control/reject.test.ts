@@ -264,3 +264,15 @@ test("an earlier loop's commits are not taken out in place of those on a branch 
   await expect(rejectTask(last.loop.project, 'one', REASON)).rejects.toThrow('side is gone');
   expect(box.git('show', 'loop/a:a')).toBe('a');
 });
+
+test('without its base branch nothing is rejected, and the exit code says that it could not tell', async () => {
+  const { box, x, states, tip } = await night({ one: 'echo 1 > one' });
+  await x.tick();
+  const before = tip();
+  box.git('branch', '--move', 'main', 'trunk');
+  expect(await box.json('task', 'reject', 'one', '--reason', 'no')).toMatchObject({
+    code: 3,
+    error: { message: expect.stringContaining('the base branch main is gone') },
+  });
+  expect([tip(), await states()]).toEqual([before, 'done']);
+});

@@ -135,3 +135,13 @@ test('what a check leaves behind under `loopctl check` is not taken for the work
   await box.must('check', 'x');
   expect([await loop.ticks(1), landed()]).toEqual([['ok'], ['src/x']]);
 });
+
+test('check names a missing file of `copy` as something to mend, and not as a bug', async () => {
+  const box = sandbox({ files: { '.gitignore': 'conf\n', conf: 'x' } });
+  await directLoop(box, { command: 'true', workspace: 'worktree', copy: ['conf'], checks: ['true'] });
+  box.git('clean', '-fX', 'conf');
+  expect(await box.json('check', 'x')).toMatchObject({
+    code: 3,
+    error: { message: expect.stringMatching(/^`copy` names .*conf, which is not there/) },
+  });
+});
