@@ -1,32 +1,26 @@
 import type { Env } from '../core/base/environment.js';
 import { insist, Problem } from '../core/base/problem.js';
-import { attemptAsync, known, type Reading } from '../core/base/reading.js';
+import { known, type Reading } from '../core/base/reading.js';
 import { addCharge, chargeFor, NO_TALLIES, type Spend, type Tallies } from '../core/base/spend.js';
 import type { Instant } from '../core/base/time.js';
 import type { Caps, LoopConfig } from '../core/loop/config.js';
 import type { LoopEvent } from '../core/loop/events.js';
-import { evolveAll } from '../core/loop/evolve.js';
-import { branchIn, inLane, laneOf } from '../core/loop/lanes.js';
-import { incident } from '../core/loop/open-incidents.js';
-import { redactWords } from '../core/loop/redact-events.js';
-import type { Approval, Branch, Lane, LoopState, OpenTick, TickSummary } from '../core/loop/state.js';
+import type { Approval, LoopState, OpenTick, TickSummary } from '../core/loop/state.js';
 import type { Phase } from '../core/tick/phase.js';
 import type { PromptParts } from '../core/tick/prompt.js';
 import type { Lock } from '../disk/lock.js';
 import type { FleetClient } from '../fleet/client.js';
 import type { LoopEnvironment } from '../loop/environment.js';
 import { type Loop, tickLogFile, workspaceFolder, worktreeTop } from '../loop/loop.js';
-import { readLoop } from '../loop/read.js';
 import { isSandboxed, sandboxOf } from '../loop/sandbox.js';
-import { updateLoop, type Decide } from '../loop/update.js';
 import { monotonicMs } from '../process/clock.js';
 import type { Guardian } from '../process/guardian.js';
 import type { Surroundings } from '../process/run.js';
 import type { WorkspaceSandbox } from '../sandbox/sandbox.js';
-import { GcRefs } from '../workspace/gc-refs.js';
 import { inspectWorkspace, workspaceOf } from '../workspace/inspect.js';
 import { trackedFor } from '../workspace/location.js';
 import type { Inspection, LaneHolder, Workspace } from '../workspace/workspace.js';
+import { LaneJournal } from './lane-journal.js';
 import { fleetClientFor } from './observe.js';
 import { takeBranchLock, type TickLock } from './tick-lock.js';
 import { TickLog } from './tick-log.js';
@@ -57,11 +51,9 @@ export interface TickParts {
 export type Assignment = Omit<PromptParts, 'scope'>;
 
 /** One holder of a lane's tick lock, with what every phase needs. */
-export class TickContext implements LaneHolder {
-  readonly loop: Loop;
+export class TickContext extends LaneJournal implements LaneHolder {
   readonly approval: Approval;
   readonly config: LoopConfig;
-  readonly environment: LoopEnvironment;
   readonly tickLock: TickLock;
   readonly workspace: Workspace;
   /** Where commands run. */
@@ -74,43 +66,29 @@ export class TickContext implements LaneHolder {
   summary: TickSummary | null = null;
   /** All that this holder has charged. The loop's own totals have the other lanes' too. */
   charged: Tallies = NO_TALLIES;
-  private noted: LoopEvent[] = [];
   private openedFleetClient: FleetClient | undefined;
   private openedLog: TickLog | undefined;
   private sandbox: WorkspaceSandbox | undefined;
   /** What the sandbox has refused since `noteDenials`, and whether a log was open to take each. */
   private readonly denials = new Map<string, boolean>();
   private inspection: Inspection | null = null;
-  private readonly gcRefs: GcRefs;
-  /** Without what has been noted. */
-  private recorded: LoopState;
   private branchLock: Lock | null = null;
   private awakeSinceMs = monotonicMs();
 
   constructor(
     private readonly parts: TickParts,
-    public state: LoopState,
+    state: LoopState,
   ) {
-    this.loop = {
-      ...parts.loop,
-      guardian: parts.guardian,
-      project: { ...parts.loop.project, interruption: parts.tickLock.signal },
-    };
-    ({ approval: this.approval, environment: this.environment, tickLock: this.tickLock } = parts);
-    this.config = parts.approval.config;
-    this.caps = parts.environment.fleet.config.caps;
-    this.workspace = workspaceOf(parts.loop, parts.approval);
-    this.folder = workspaceFolder(parts.loop, state);
-    this.gcRefs = new GcRefs(this.loop);
-    this.recorded = state;
-  }
-
-  get lane(): Lane {
-    return laneOf(this.state, this.loop.lane);
-  }
-
-  get branch(): Branch | null {
-    return branchIn(this.state, this.loop.lane);
+    const { guardian, approval, environment, tickLock } = parts;
+    const loop = { ...parts.loop, guardian, project: { ...parts.loop.project, interruption: tickLock.signal } };
+    const workspace = workspaceOf(loop, approval);
+    super(loop, environment, workspace.gcProtection(loop), state);
+    this.approval = approval;
+    this.config = approval.config;
+    this.tickLock = tickLock;
+    this.workspace = workspace;
+    this.caps = environment.fleet.config.caps;
+    this.folder = workspaceFolder(loop, state);
   }
 
   get open(): OpenTick {
@@ -152,43 +130,6 @@ export class TickContext implements LaneHolder {
     const inspection = await inspectWorkspace(this.loop, this.state, this.approval);
     this.inspection = inspection.known ? inspection.value : null;
     return inspection;
-  }
-
-  note(...events: readonly LoopEvent[]): void {
-    const own = inLane(this.loop.lane, events);
-    this.noted.push(...own);
-    this.state = evolveAll(this.state, own, Date.now());
-  }
-
-  /** Writes what has been noted, and what `decide` makes of the state as it then truly is. `expected` are its events, if known. */
-  async decide<R>(decide: Decide<R>, expected: readonly LoopEvent[] = []): Promise<R> {
-    await this.protectFromGc([...this.noted, ...expected]);
-    const { secrets, redact } = this.environment;
-    const { state, result } = await updateLoop(this.loop, (before, now) => {
-      const decision = decide(evolveAll(before, this.noted, now), now);
-      const events = [...this.noted, ...decision.events];
-      return { events: secrets.length > 0 ? redactWords(events, redact) : events, result: decision.result };
-    });
-    this.noted = [];
-    this.state = state;
-    this.recorded = state;
-    return result;
-  }
-
-  /** A git that fails must not keep spend or a halt out of the journal. */
-  private async protectFromGc(events: readonly LoopEvent[]): Promise<void> {
-    if (!this.workspace.isOwn) return;
-    const held = await attemptAsync(() => this.gcRefs.update(this.recorded, events));
-    if (!held.known)
-      this.note({ ...incident('blind', 'refs', `its work could not be put on a ref: ${held.why}`), over: true });
-  }
-
-  async save(...events: readonly LoopEvent[]): Promise<void> {
-    if (this.noted.length + events.length > 0) await this.decide(() => ({ events, result: null }), events);
-  }
-
-  refresh(): void {
-    this.state = evolveAll(insist(readLoop(this.loop)), this.noted, Date.now());
   }
 
   async withBranchLock<R>(work: () => Promise<R>): Promise<R> {

@@ -13,7 +13,6 @@ import { runChecks, type ChecksRequest } from '../checks/checks.js';
 import { markersIn } from '../git/replay.js';
 import { checkoutWithSnapshots, personsCheckout } from '../workspace/location.js';
 import type { TickContext } from './context.js';
-import { setUpIfDue } from '../workspace/setup.js';
 
 const MOST_DIFF_BYTES = 64 * 2 ** 20;
 
@@ -106,7 +105,7 @@ export async function checkWork(
   const markers = await conflictMarkers(tick, tree);
   if (markers) return builtIn('conflict', markers);
   if (config.checks.length === 0) return { results: [], events: [] };
-  const setup = await setUpIfDue(tick, tick.workspace.isOwn ? tree : null);
+  const setup = await tick.workspace.setUp(tick, tree);
   if (setup.verdict !== 'pass') return builtIn('setup', setup);
 
   await tick.save();

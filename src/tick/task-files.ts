@@ -54,7 +54,7 @@ export function rememberTaskFiles(tick: TickContext, folder = tick.folder, sourc
 }
 
 /** After a replay, what the tick found is out of date: the files as the last accepted tree has them take its place. */
-export async function rememberAcceptedTaskFiles(tick: TickContext): Promise<void> {
+async function rememberAcceptedTaskFiles(tick: TickContext): Promise<void> {
   const { loop, approval, workspace, lane } = tick;
   const scratch = join(laneStore(loop), 'accepted-task-files');
   const prefix = loop.project.repository?.prefix ?? '';
@@ -125,6 +125,7 @@ export function tickedOwnItem(tick: TickContext): boolean {
 
 /** In a worktree: leaves the tick's own item ticked if it is `done`, and no other box changed. */
 export async function tidyTaskFiles(tick: TickContext, done: boolean): Promise<void> {
+  if (!tick.workspace.isOwn) return;
   const own = done && !tick.open.claim?.sharedList ? ownItem(tick) : null;
   for (const source of taskFiles(tick)) {
     const [before, after] = [remembered(tick, source), inWorkspace(tick, source)];
@@ -140,8 +141,18 @@ export async function tidyTaskFiles(tick: TickContext, done: boolean): Promise<v
   }
 }
 
+/** In a worktree: takes back the tick-off of work that was not accepted. Gives whether a file may have changed. */
+export async function untickUnlessAccepted(tick: TickContext): Promise<boolean> {
+  const { committed, inspected, claim, replayed } = tick.open;
+  if (!tick.workspace.isOwn || committed !== null || inspected?.signal?.is !== 'done' || !claim?.origin) return false;
+  if (replayed) await rememberAcceptedTaskFiles(tick);
+  await tidyTaskFiles(tick, false);
+  return true;
+}
+
 /** In place the file is the person's, so it is left alone, and the queue is told which changes not to believe. */
 export function tickOffsToIgnore(tick: TickContext, finished: boolean): Settlement['ignored'] {
+  if (tick.workspace.isOwn) return [];
   const own = finished ? ownItem(tick) : null;
   return taskFiles(tick).map((source) => {
     const { closed, gone } = closingsBetween(source, remembered(tick, source), inWorkspace(tick, source));

@@ -9,7 +9,6 @@ import { BARE_ENVIRONMENT, readLoopEnvironment, type LoopEnvironment } from '../
 import type { Loop } from '../loop/loop.js';
 import { readLoop } from '../loop/read.js';
 import { createGuardian } from '../process/guardian.js';
-import { setUpIfDue } from '../workspace/setup.js';
 import { removeWhatChecksAdded } from './checked-tree.js';
 import { TickContext, type Progress } from './context.js';
 import { prepareSandbox } from './prepare-sandbox.js';
@@ -108,7 +107,7 @@ export function tryChecks(
     await prepareSandbox(tick);
     if (tick.workspace.isOwn) await tick.workspace.prepareForChecks(tick);
     // A check may lack only what `setup` would have made. The tick tries that again, and records its failure.
-    else if ((await setUpIfDue(tick, null)).verdict !== 'pass') return [];
+    else if ((await tick.workspace.setUp(tick, null)).verdict !== 'pass') return [];
     const { checks } = tick.config;
     const agent = [];
     for (const { key, config } of agentsOf(tick.config)) {

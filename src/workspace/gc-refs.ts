@@ -8,13 +8,13 @@ import { isAncestor } from '../git/refs.js';
 import { updateRef } from '../git/update-ref.js';
 import type { Loop } from '../loop/loop.js';
 import { keptRef, laneRef, personsCheckout } from './location.js';
+import type { GcProtection } from './workspace.js';
 
-export class GcRefs {
+export class GcRefs implements GcProtection {
   private readonly trees = new Set<string>();
 
   constructor(private readonly loop: Loop) {}
 
-  /** `recorded` is the state that the journal has before `events`. */
   async update(recorded: LoopState, events: readonly LoopEvent[]): Promise<void> {
     const { loop } = this;
     const branch = branchIn(recorded, loop.lane);

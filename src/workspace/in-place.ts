@@ -23,12 +23,14 @@ export function inPlace(
   const release = ({ tolerated }: Lane): LoopEvent[] => (tolerated === null ? [] : [RELEASED]);
   return {
     isOwn: false,
+    gcProtection: () => ({ update: () => Promise.resolve() }),
     async inspect(loop, state, approval) {
       const { open, tolerated } = laneOf(state, loop.lane);
       const found =
         open && tolerated ? await watching.inspect(loop, approval, tolerated, open.startedAt) : NOTHING_SEEN;
       return { found, branches: null };
     },
+    asPending: () => [],
     whyUnacceptable: () => Promise.resolve(null),
     restore: () => Promise.resolve(),
     async prepare(holder) {
@@ -44,6 +46,7 @@ export function inPlace(
         events: baseline ? [{ is: 'tolerated', tolerated: baseline }] : [],
       };
     },
+    setUp: (holder) => setUpIfDue(holder, null),
     land: (holder) => Promise.resolve(holder.note({ is: 'committed', commit: null })),
     leave: ({ lane }) => Promise.resolve({ events: release(lane), parkedRef: null }),
     leaveOpen: release,

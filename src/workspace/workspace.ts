@@ -1,4 +1,5 @@
 // What a tick needs of the place where it works. There are three kinds: a worktree, the person's checkout, a folder.
+import type { Verdict } from '../core/base/verdict.js';
 import type { LoopEvent } from '../core/loop/events.js';
 import type { Approval, Branch, Lane, LoopState } from '../core/loop/state.js';
 import type { Findings } from '../core/tick/drift.js';
@@ -79,12 +80,20 @@ export interface Pending {
   readonly undo: readonly RawChange[];
 }
 
+/** Keeps git's gc from what the journal is about to name. `recorded` is the state that it has before `events`. */
+export interface GcProtection {
+  update(recorded: LoopState, events: readonly LoopEvent[]): Promise<void>;
+}
+
 /** Every method throws if it could not see, or could not act. */
 export interface Workspace {
   /** Whether the files are loopctl's to change. In place they are the person's. */
   readonly isOwn: boolean;
+  gcProtection(loop: Loop): GcProtection;
   /** Changes nothing, and needs no lock. */
   inspect(loop: Loop, state: LoopState, approval: Approval): Promise<Omit<Inspection, 'drift'>>;
+  /** What the journal must have, once the open tick's work is found to be `tree`. */
+  asPending(lane: Lane, tree: string | null): LoopEvent[];
   /** Whether anything but `bookkeeping` differs from the tree that the open tick started on. */
   differs(
     holder: LaneHolder,
@@ -105,6 +114,8 @@ export interface Workspace {
   restore(holder: LaneHolder): Promise<void>;
   /** Makes it ready for a tick on `claim`, once the gates have let that through. */
   prepare(holder: LaneHolder, inspection: Inspection, claim: Claim | null): Promise<Readiness>;
+  /** Runs `setup`, if that is due. `tree` is what the workspace holds. */
+  setUp(holder: LaneHolder, tree: string | null): Promise<Verdict>;
   /** Makes it ready for the checks outside a tick, and gives its tree. */
   prepareForChecks(holder: LaneHolder): Promise<string | null>;
   /**

@@ -3,7 +3,7 @@ import { Problem } from '../core/base/problem.js';
 import type { LoopEvent } from '../core/loop/events.js';
 import { followUpIn } from '../core/loop/lanes.js';
 import { SETUP_FAILING } from '../core/loop/open-incidents.js';
-import type { Branch, Worktree } from '../core/loop/state.js';
+import type { Branch, Lane, Worktree } from '../core/loop/state.js';
 import { BRANCH_FINDING } from '../core/tick/drift.js';
 import { isSameClaim, type Claim } from '../core/tick/work.js';
 import { statIfPresent } from '../disk/read.js';
@@ -16,6 +16,7 @@ import { acceptedAt, baseRefOf, branchAsFound, followBase, readBranches, reconci
 import { narrowMadeRules } from './excludes.js';
 import { discardInWorktree, pendingInWorktree } from './discard-worktree.js';
 import { goToPullRequest } from './follow-up.js';
+import { GcRefs } from './gc-refs.js';
 import { treesDiffer } from './inspect-files.js';
 import { inspectWorktree } from './inspect-worktree.js';
 import { landWork } from './land-work.js';
@@ -199,6 +200,11 @@ async function prepareForChecks(holder: LaneHolder): Promise<string | null> {
   throw new Problem('blind', setup.reason);
 }
 
+function asPending({ worktree }: Lane, tree: string | null): LoopEvent[] {
+  const pending = tree === worktree?.tree ? null : tree;
+  return worktree && worktree.pending !== pending ? [{ is: 'worktree', worktree: { ...worktree, pending } }] : [];
+}
+
 /** A person's stash cannot be told from the work that it was mixed with, so the worktree goes back to the tick's start. */
 async function withoutStash(holder: LaneHolder, tree: string): Promise<string> {
   const start = holder.lane.open?.startTree;
@@ -228,13 +234,16 @@ async function leave(holder: LaneHolder, { tree: held, accepted, drifted, task }
 
 export const WORKTREE: Workspace = {
   isOwn: true,
+  gcProtection: (loop) => new GcRefs(loop),
   inspect: inspectWorktree,
+  asPending,
   differs: treesDiffer,
   lastAccepted: ({ worktree }) => worktree && worktree.tree,
   onLastAccepted: (holder, tree, use) => swapWorktree(holder, tree as string, use),
   whyUnacceptable: (holder, tree) => whyUnacceptable(holder, tree as string),
   restore,
   prepare,
+  setUp: setUpIfDue,
   prepareForChecks,
   land: (holder, tree, message) => landWork(holder, tree as string, message),
   leave,

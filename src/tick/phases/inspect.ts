@@ -27,18 +27,11 @@ async function inspectWork(tick: TickContext): Promise<LoopEvent[]> {
   await tick.workspace.restore(tick);
   const signal = signalOf(tick);
   // Replayed work was tidied before, and now has the tick-offs of other lanes too.
-  if (tick.workspace.isOwn && !tick.open.replayed)
-    await tidyTaskFiles(tick, signal?.is === 'done' && tick.open.worked?.end.is === 'finished');
+  if (!tick.open.replayed) await tidyTaskFiles(tick, signal?.is === 'done' && tick.open.worked?.end.is === 'finished');
 
   const { found, drift } = insist(await tick.inspect(true));
   const inspected = { tree: found.tree, progressed: await madeProgress(tick, found), signal, drift };
-  const { worktree } = tick.lane;
-  const pending = found.tree === worktree?.tree ? null : found.tree;
-  const changed = tick.workspace.isOwn && worktree !== null && worktree.pending !== pending;
-  return [
-    { is: 'inspected', inspected },
-    ...(changed ? [{ is: 'worktree', worktree: { ...worktree, pending } } as const] : []),
-  ];
+  return [{ is: 'inspected', inspected }, ...tick.workspace.asPending(tick.lane, found.tree)];
 }
 
 export async function inspect(tick: TickContext): Promise<PhaseResult> {

@@ -10,7 +10,7 @@ import { tryToFinishMoves } from '../../workspace/moves.js';
 import type { LeaveResult } from '../../workspace/workspace.js';
 import type { TickContext } from '../context.js';
 import { freeSlot } from '../slot.js';
-import { tickOffsToIgnore, rememberAcceptedTaskFiles, tidyTaskFiles } from '../task-files.js';
+import { tickOffsToIgnore, untickUnlessAccepted } from '../task-files.js';
 import type { PhaseResult } from './phase.js';
 
 interface CleanedUp extends LeaveResult {
@@ -31,11 +31,8 @@ async function noticeLoss(tick: TickContext): Promise<void> {
 async function cleanUp(tick: TickContext, { outcome }: Judgement, judged: TaskResult | null): Promise<CleanedUp> {
   const { open, workspace } = tick;
   await workspace.restore(tick);
-  const unticks =
-    workspace.isOwn && open.committed === null && open.inspected?.signal?.is === 'done' && Boolean(open.claim?.origin);
-  if (unticks && open.replayed) await rememberAcceptedTaskFiles(tick);
-  if (unticks) await tidyTaskFiles(tick, false);
-  const inspection = insist(await tick.inspect(unticks));
+  const unticked = await untickUnlessAccepted(tick);
+  const inspection = insist(await tick.inspect(unticked));
   const drift = inspection.blocksTask ? null : (open.inspected?.drift ?? inspection.drift);
   const task: TaskResult | null =
     inspection.blocksTask && !open.lost ? { fate: 'blocked', fruitless: true, why: inspection.drift } : judged;
@@ -46,7 +43,7 @@ async function cleanUp(tick: TickContext, { outcome }: Judgement, judged: TaskRe
     task,
   });
   const finished = task?.fate === 'done' || task?.fate === 'review';
-  return { ...left, drift, task, ignored: workspace.isOwn ? [] : tickOffsToIgnore(tick, finished) };
+  return { ...left, drift, task, ignored: tickOffsToIgnore(tick, finished) };
 }
 
 export async function settle(tick: TickContext): Promise<PhaseResult> {
