@@ -1,5 +1,6 @@
 import type { Locator, Page, Route } from 'playwright-core';
 import { describe, expect, test } from 'vitest';
+import { FINISH, machine, noPostgres, suiteServer } from '../fleet/postgres/team.js';
 import { projectOnGitHub } from '../github/project.js';
 import { directLoop, GIT } from '../support/direct.js';
 import { GH } from '../support/github-mock.js';
@@ -256,5 +257,22 @@ describe.skipIf(noChromium)('the review, in Chromium', () => {
     await page.getByRole('link', { name: 'Review the work' }).click();
     await card(page, 'Add it').getByText('new.txt').waitFor();
     expect(await card(page, 'Add it').innerText()).toMatch(/pull request 1[^]*unit[^]*ada/);
+  });
+});
+
+describe.skipIf(noChromium || noPostgres)('the review of a shared fleet, in Chromium', () => {
+  const [open, server] = [suiteBrowser(), suiteServer()];
+
+  test('work on another machine is named, and the page does not say that none waits', async () => {
+    const { url } = await server.database();
+    const [here, mini] = ['here', 'mini'].map((name) => machine(name, url, { git: true }));
+    for (const each of [here, mini]) await each.approveFleet();
+    await mini.addLoop('docs', { command: `touch page; ${FINISH}`, tasks: 'queue', workspace: 'worktree' });
+    await mini.addTask('Write a page');
+    await mini.tick('docs');
+    const page = await open((await serve(here.box)).url);
+    await page.getByRole('link', { name: 'Review', exact: true }).click();
+    await sees(page, 'docs@mini has work that waits for you. Review it on the machine mini.');
+    expect(await page.getByText('No work waits for review.').count()).toBe(0);
   });
 });
