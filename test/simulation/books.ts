@@ -18,10 +18,8 @@ export function totalWithin(entries: Dated, spanMs: number, latest: number) {
 
 const unused = () => ({ iterations: 0, cost: 0, tokens: 0, duration: 0, failures: 0, no_progress: 0 });
 
-type Span = { lane: number; startedAt: number; endedAt: number };
-
 export class Books {
-  lastTick: (Span & { outcome: string }) | null = null;
+  busyAtInterruption = new Set<string>();
   config: LoopConfig;
   status = 'new';
   haltReason: string | null = null;
@@ -125,20 +123,15 @@ export class Books {
     if (restartsSchedule) [this.firstApprovedAt, this.round] = [now, { moment: -1, ticks: 0 }];
   }
 
-  settle(outcome: string, progressed: boolean | null, fate: string | null, span: Span) {
-    const before = this.lastTick;
-    this.lastTick = { outcome, ...span };
-    const cutOffTogether =
-      outcome === 'interrupted' &&
-      before?.outcome === outcome &&
-      before.lane !== span.lane &&
-      span.startedAt < before.endedAt;
+  settle(outcome: string, progressed: boolean | null, fate: string | null, lane: string) {
+    const cutOffTogether = this.busyAtInterruption.delete(lane) && outcome === 'interrupted';
+    if (outcome === 'interrupted' && !cutOffTogether) this.busyAtInterruption = new Set(this.open.keys());
     if (outcome === 'limited') return void (this.used.iterations = Math.max(0, this.used.iterations - 1));
     const finished = fate === 'done' || fate === 'review';
     if (outcome === 'ok' || outcome === 'degraded' || fate === 'blocked') this.used.failures = 0;
     else if (outcome !== 'drifted' && outcome !== 'returned' && !cutOffTogether) this.used.failures++;
     if (progressed || finished || fate === 'blocked') this.used.no_progress = 0;
-    else if (progressed === false) this.used.no_progress++;
+    else if (progressed === false && !cutOffTogether) this.used.no_progress++;
     if (finished) this.blockedInARow = 0;
     if (fate === 'blocked') this.blockedInARow++;
   }

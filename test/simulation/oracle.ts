@@ -306,7 +306,7 @@ export class Oracle {
     { drifted, wasDone, round }: { drifted: boolean; wasDone: boolean; round: number | undefined },
   ) {
     const books = this.of(loop);
-    const { outcome, task, lane, startedAt, endedAt } = last!;
+    const { outcome, task } = last!;
     const accepted = outcome === 'ok' || outcome === 'degraded';
     const blind = books.config.checks.some(({ advisory }, index) => !advisory && truth.checks?.[index] === 'blind');
     must(!accepted || truth.accepted, `${loop} says ${outcome} of work that was not accepted`);
@@ -326,7 +326,7 @@ export class Oracle {
       lostRace || truth.replay === 'none' || outcome !== 'rejected' || books.returns.has(truth.claim!.fence),
       `${race} paid for the first race that it lost`,
     );
-    books.settle(lostRace ? 'returned' : outcome, truth.progressed, task?.became ?? null, { lane, startedAt, endedAt });
+    books.settle(lostRace ? 'returned' : outcome, truth.progressed, task?.became ?? null, loop);
     const { agent, claim, redTree } = truth;
     const others = books.agents.chain(books.config, claim).filter((other) => other !== agent);
     const turnedAway = truth.end === 'limited' || truth.end === 'auth';

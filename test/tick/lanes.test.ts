@@ -280,6 +280,19 @@ describe('brakes', () => {
     expect(x.state().spent.cost.total).toBe(10);
   });
 
+  test('each crash is one failure and one idle tick, however many lanes it cuts off', async () => {
+    const x = await lanes(['a', 'b', 'c'], { lanes: 3, limits: { failures: 3, no_progress: 3 } });
+    for (const crashes of [0, 1, 2]) {
+      const { child, ended } = x.box.start('run', 'x');
+      await until('three more agents run', () => x.halt() !== null || x.lines('started').length === 3 * (crashes + 1));
+      child.kill('SIGKILL');
+      await ended;
+      expect(x.state().used).toMatchObject({ failures: crashes, no_progress: crashes });
+    }
+    await x.tick();
+    expect(x.halt()).toBe('failures');
+  });
+
   test('eleven lanes at once draw no warning from Node', async () => {
     const x = await lanes([...'abcdefghijk'], { lanes: 11 });
     const { child, ended } = x.box.start('run', 'x');

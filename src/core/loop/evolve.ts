@@ -16,7 +16,7 @@ import {
 import type { Incident, LoopEvent } from './events.js';
 import { CANNOT_TICK, isOfLane, sameIncident } from './open-incidents.js';
 import { oneLine } from '../base/text.js';
-import { branchIn, hasOwnBranch, laneOf, withLane } from './lanes.js';
+import { branchIn, hasOwnBranch, laneOf, openTicks, withLane } from './lanes.js';
 import type { Branch, Lane, LoopState, OpenTick, TickSummary } from './state.js';
 
 /** The one place where a loop's state changes. It records facts; what may happen is decided elsewhere. */
@@ -247,19 +247,19 @@ function settle(state: LoopState, summary: TickSummary): LoopState {
 
   const blocked = task?.became === 'blocked';
   const finished = task?.became === 'done' || task?.became === 'review';
-  const failed = FAILURES.includes(outcome) && !summary.returned && !isSameInterruption(state.last, summary);
+  // A crash or a `freeze` cuts off every lane, and counts as one tick.
+  const counts = outcome !== 'interrupted' || summary.iteration > (state.interruptedUpTo ?? 0);
+  const cutsOffOthers = outcome === 'interrupted' && counts && openTicks(state).length > 0;
+  const failed = counts && FAILURES.includes(outcome) && !summary.returned;
+  const idle = counts && progressed === false;
   const failures = isAccepted(outcome) || blocked ? 0 : state.used.failures + Number(failed);
-  const noProgress = progressed || blocked || finished ? 0 : state.used.no_progress + Number(progressed === false);
+  const noProgress = progressed || blocked || finished ? 0 : state.used.no_progress + Number(idle);
   return {
     ...closed,
     ...(state.told && isAccepted(outcome) && { told: state.told.filter(({ after }) => after >= summary.iteration) }),
+    ...(cutsOffOthers && { interruptedUpTo: state.iterations }),
     used: { ...state.used, failures, no_progress: noProgress },
     blockedInARow: finished ? 0 : state.blockedInARow + Number(blocked),
     agentHolds: holdsAfterTick(state, summary),
   };
-}
-
-/** A crash or a `freeze` cuts off every lane, and is one failure. */
-function isSameInterruption(before: TickSummary | null, { outcome, lane, startedAt }: TickSummary): boolean {
-  return outcome === 'interrupted' && before?.outcome === outcome && before.lane !== lane && startedAt < before.endedAt;
 }

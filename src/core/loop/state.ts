@@ -284,6 +284,8 @@ export interface LoopState {
   readonly unaccounted: Readonly<Record<Meter, string | null>>;
   readonly recent: Readonly<Record<Meter | 'ticks', Window>>;
   readonly blockedInARow: number;
+  /** The latest tick that had begun when an interruption was last counted, if other lanes were then busy. */
+  readonly interruptedUpTo?: number;
   /** By the agent's label. */
   readonly agentHolds: Readonly<Record<string, AgentHold>>;
   /** The tree on which the loop last halted for `baseline`, and the checks that fail on it. */
