@@ -13,7 +13,7 @@ import { sandbox, until } from '../support/sandbox.js';
 
 /** Each task's title is a word. Its agent waits for the file `go-WORD`, and then runs the script that the test wrote. */
 const AGENT = `
-prompt=$(cat); word=$(printf '%s\\n' "$prompt" | sed -n '/^Work on this task alone/{n;n;p;q;}')
+prompt=$(cat); word=$(sed -n '/^Work on this task alone/{n;n;p;q;}' <<< "$prompt")
 printf '%s\\n' "$prompt" > "$OUTSIDE/prompt-$word"
 echo "$word $LOOPCTL_LANE" >> "$OUTSIDE/started"
 until [ -e "$OUTSIDE/go-$word" ] || [ -e "$OUTSIDE/go" ]; do sleep 0.02; done
